@@ -1,0 +1,49 @@
+package report
+
+import (
+	"fmt"
+
+	"perflab/analysis/result"
+)
+
+// Vocabulary is how one interface names what can be done next. Each %s stands for a result's id.
+type Vocabulary struct {
+	Run, Wait, Stop, Show, Rerun, Report string
+	// NextPage has a %d for the offset.
+	NextPage string
+}
+
+// Commands is the vocabulary of the command line.
+var Commands = Vocabulary{
+	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
+	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
+}
+
+// NextStep says what to do with a result.
+func NextStep(r result.Result, v Vocabulary) string {
+	with := func(action string) string { return fmt.Sprintf(action, r.ID) }
+	switch {
+	case r.Status.Active():
+		return "It is still " + string(r.Status) + ". Get the outcome with " + with(v.Wait) + ", or end it with " + with(v.Stop) + "."
+	case r.Error != nil:
+		return r.Error.Fix
+	case r.Status != result.Completed:
+		return "These numbers cover only part of the test. Repeat it with " + with(v.Rerun) + "."
+	case len(r.Findings) > 0 && r.Findings[0].Severity == result.High:
+		return r.Findings[0].Advice[0]
+	default:
+		return "After a change to the server, measure its effect with " + with(v.Rerun) + "."
+	}
+}
+
+// NextStepOfList says what to do with a page of results that starts at offset.
+func NextStepOfList(list result.List, offset int, v Vocabulary) string {
+	if len(list.Results) == 0 {
+		return "Start a test with " + v.Run + "."
+	}
+	step := "Read one with " + fmt.Sprintf(v.Show, list.Results[0].ID) + "."
+	if next := offset + len(list.Results); next < list.Total {
+		step += " See older ones with " + fmt.Sprintf(v.NextPage, next) + "."
+	}
+	return step
+}

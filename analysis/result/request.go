@@ -1,0 +1,90 @@
+package result
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Seconds is a duration that reads as a number of seconds in JSON.
+type Seconds float64
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration {
+	return time.Duration(math.Round(float64(s) * float64(time.Second)))
+}
+
+// Mask stands in for a credential.
+const Mask = "***"
+
+// Request says what to send and how to reach the server. It is stored with
+// ${NAME} unexpanded and with credentials masked.
+type Request struct {
+	URL    string `json:"url"`
+	Method string `json:"method,omitempty"`
+	// Headers are written as for curl: "Name: value".
+	Headers    []string `json:"headers,omitempty"`
+	Body       string   `json:"body,omitempty"`
+	BodyFile   string   `json:"body_file,omitempty"`
+	BasicAuth  string   `json:"basic_auth,omitempty"`
+	Compressed bool     `json:"compressed,omitempty"`
+
+	HTTP2           bool `json:"http2,omitempty"`
+	Streams         int  `json:"streams,omitempty"`
+	NewConnections  bool `json:"new_connections,omitempty"`
+	FollowRedirects bool `json:"follow_redirects,omitempty"`
+
+	Insecure   bool     `json:"insecure,omitempty"`
+	CACert     string   `json:"cacert,omitempty"`
+	Cert       string   `json:"cert,omitempty"`
+	Key        string   `json:"key,omitempty"`
+	Resolve    []string `json:"resolve,omitempty"`
+	UnixSocket string   `json:"unix_socket,omitempty"`
+	Proxy      string   `json:"proxy,omitempty"`
+
+	// ExpectStatus holds codes ("201") and classes ("2xx").
+	ExpectStatus []string `json:"expect_status,omitempty"`
+	ExpectBody   []string `json:"expect_body,omitempty"`
+	// ExpectJSON holds "path=value", or a path that only has to exist.
+	ExpectJSON []string `json:"expect_json,omitempty"`
+
+	// Masked names the fields above that lost a credential on their way to the store.
+	Masked []string `json:"masked,omitempty"`
+}
+
+// Load says how hard to send, with every default filled in.
+type Load struct {
+	// Users is the number of requests in flight at most.
+	Users int `json:"concurrent_users"`
+	// GrowUsers makes Users a cap: a fixed rate adds users as it needs them.
+	GrowUsers bool `json:"users_as_needed,omitempty"`
+	// The load ends after Duration or Requests, whichever comes first; zero is no limit.
+	Duration Seconds `json:"duration_seconds,omitempty"`
+	Requests int64   `json:"requests,omitempty"`
+	// Rate is arrivals a second. Without one, each user sends as soon as it has its reply.
+	Rate    float64 `json:"rate,omitempty"`
+	Poisson bool    `json:"poisson,omitempty"`
+	// RateCap holds back users that would otherwise exceed an agent's cap.
+	RateCap float64 `json:"rate_cap,omitempty"`
+	WarmUp  Seconds `json:"warm_up_seconds,omitempty"`
+	Timeout Seconds `json:"timeout_seconds"`
+	// Drain is how long requests in flight at the deadline get to finish.
+	Drain      Seconds  `json:"drain_seconds"`
+	Thresholds []string `json:"thresholds,omitempty"`
+	AbortOn    []string `json:"abort_on,omitempty"`
+}
+
+// ParseSeconds reads "1m30s", or a bare number of seconds.
+func ParseSeconds(text string) (Seconds, error) {
+	text = strings.ReplaceAll(text, " ", "")
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+		return Seconds(seconds), nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, errors.New("write a time such as 500ms, 30s or 2m")
+	}
+	return Seconds(d.Seconds()), nil
+}

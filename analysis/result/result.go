@@ -1,0 +1,149 @@
+// Package result holds every type that perflab stores. Their JSON form is the
+// one that --json, the MCP tools and the REST API share.
+package result
+
+import (
+	"strings"
+	"time"
+)
+
+// Kind says which body a result has.
+type Kind string
+
+// The kinds of result.
+const (
+	KindRun        Kind = "run"
+	KindComparison Kind = "comparison"
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{KindRun, KindComparison}
+
+// Status is a result's place in its life.
+type Status string
+
+// The statuses, in the order of a result's life.
+const (
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Completed   Status = "completed"
+	Stopped     Status = "stopped"
+	Interrupted Status = "interrupted"
+	Failed      Status = "failed"
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Queued, Running, Completed, Stopped, Interrupted, Failed}
+
+// Active reports whether a process still works on the result.
+func (s Status) Active() bool { return s == Queued || s == Running }
+
+// Labels help to find a result again.
+type Labels struct {
+	Name   string   `json:"name,omitempty"`
+	Tags   []string `json:"tags,omitempty"`
+	Commit string   `json:"git_commit,omitempty"`
+}
+
+// Header is what every kind of result has.
+type Header struct {
+	ID     string `json:"result_id"`
+	Kind   Kind   `json:"kind"`
+	Status Status `json:"status"`
+	Labels
+	Target    string    `json:"target"`
+	StartedBy string    `json:"started_by"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Asked is what a result was asked to do.
+type Asked struct {
+	Request *Request `json:"request,omitempty"`
+	Load    *Load    `json:"load,omitempty"`
+}
+
+// Result is a header, the request as asked, and the body for its kind.
+type Result struct {
+	Header
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	// Progress runs from 0 to 1 and is absent once the result has completed.
+	Progress float64 `json:"progress,omitempty"`
+	// QueuedBehind names the result that has to end before this one starts.
+	QueuedBehind string `json:"queued_behind,omitempty"`
+	Asked
+
+	*Run
+
+	// Error says why the result failed or was cut short.
+	Error    *Error    `json:"error,omitempty"`
+	Gates    []Gate    `json:"thresholds,omitempty"`
+	Findings []Finding `json:"findings"`
+	Notes    []string  `json:"notes,omitempty"`
+	NextStep string    `json:"next_step"`
+}
+
+// Summary is the line that lists show for a result.
+type Summary struct {
+	Header
+	Sent     int64    `json:"sent,omitempty"`
+	RPS      *float64 `json:"rps,omitempty"`
+	P99      *float64 `json:"p99_ms,omitempty"`
+	P99Bound bool     `json:"p99_is_lower_bound,omitempty"`
+	ErrorPct *float64 `json:"error_pct,omitempty"`
+}
+
+// Summary reduces r to its line in a list.
+func (r Result) Summary() Summary {
+	s := Summary{Header: r.Header}
+	if r.Run != nil && r.Sent > 0 {
+		s.Sent, s.RPS, s.ErrorPct = r.Sent, new(r.RPS), new(Round(r.ErrorPct()))
+		if r.Latency != nil {
+			s.P99, s.P99Bound = new(r.Latency.P99), r.Latency.IsLowerBound("p99")
+		}
+	}
+	return s
+}
+
+// List is one page of summaries, newest first.
+type List struct {
+	Results []Summary `json:"results"`
+	// Total counts the results that match, on every page.
+	Total    int    `json:"total"`
+	NextStep string `json:"next_step"`
+}
+
+// Gate is the outcome of one threshold.
+type Gate struct {
+	Threshold string `json:"threshold"`
+	Passed    bool   `json:"passed"`
+	Detail    string `json:"detail"`
+}
+
+// Series is a result with its intervals, for those who ask for them.
+type Series struct {
+	Result
+	Intervals []Point `json:"intervals"`
+}
+
+// Activity is one call of a tool by an agent.
+type Activity struct {
+	Time   time.Time `json:"time"`
+	Client string    `json:"client"`
+	Tool   string    `json:"tool"`
+	// Arguments describes the call, without credentials.
+	Arguments string `json:"arguments,omitempty"`
+	// Outcome is the status of the result, the code of the error, or "ok".
+	Outcome  string  `json:"outcome"`
+	ResultID string  `json:"result_id,omitempty"`
+	Duration Seconds `json:"duration_seconds"`
+}
+
+// Join lists names for a message.
+func Join[S ~string](names []S) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = string(name)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,102 @@
+package result
+
+import "time"
+
+// Role says whether a segment's numbers count.
+type Role string
+
+// The roles of segments.
+const (
+	RoleWarmUp   Role = "warm_up"
+	RoleMeasured Role = "measured"
+)
+
+// Side says which half of a comparison a segment belongs to. A run has none.
+type Side string
+
+// The sides of a comparison.
+const (
+	Baseline  Side = "baseline"
+	Candidate Side = "candidate"
+)
+
+// Segment is one stretch of load at one level, and its totals.
+type Segment struct {
+	Index int  `json:"index"`
+	Role  Role `json:"role"`
+	Side  Side `json:"side,omitempty"`
+	Load  Load `json:"load"`
+	// Start counts from the start of the result.
+	Start time.Duration `json:"start"`
+	// Measured is the time that successes are divided by to give throughput.
+	Measured time.Duration `json:"measured"`
+	// Overrun is how long after the end of a fixed rate's schedule its last request left.
+	Overrun time.Duration `json:"overrun,omitempty"`
+	Tally   Tally         `json:"tally"`
+}
+
+// RateMet reports whether a fixed rate was kept to within 1%. Without one there is nothing to miss.
+func (s *Segment) RateMet() bool {
+	const grace = 50 * time.Millisecond
+	return s.Load.Rate == 0 || s.Tally.NotSent*100 <= s.Tally.Sent+s.Tally.NotSent && s.Overrun <= grace+s.Measured/100
+}
+
+// Interval is a slice of a segment, 250 ms wide unless it was merged.
+type Interval struct {
+	Segment int  `json:"segment"`
+	Role    Role `json:"role"`
+	Side    Side `json:"side,omitempty"`
+	// Start counts from the start of the result.
+	Start time.Duration `json:"start"`
+	Width time.Duration `json:"width"`
+	Counts
+	Latency Histogram `json:"latency"`
+}
+
+// Merge widens i to cover next, which follows it.
+func (i *Interval) Merge(next Interval) {
+	i.Width = next.Start + next.Width - i.Start
+	i.Counts.Merge(next.Counts)
+	i.Latency.Merge(next.Latency)
+}
+
+// RPS is the interval's successes a second.
+func (i Interval) RPS() float64 { return PerSecond(i.Succeeded, i.Width) }
+
+// Point is an interval as the interfaces show it.
+type Point struct {
+	Start float64 `json:"start_seconds"`
+	Width float64 `json:"seconds"`
+	Role  Role    `json:"role"`
+	Side  Side    `json:"side,omitempty"`
+	Counts
+	RPS     float64  `json:"rps"`
+	Latency *Latency `json:"latency_ms,omitempty"`
+}
+
+// Points prepares intervals for display.
+func Points(intervals []Interval) []Point {
+	points := make([]Point, len(intervals))
+	for n, i := range intervals {
+		points[n] = Point{
+			Start: i.Start.Round(time.Millisecond).Seconds(), Width: i.Width.Round(time.Millisecond).Seconds(),
+			Role: i.Role, Side: i.Side, Counts: i.Counts, RPS: Round(i.RPS()), Latency: LatencyOf(i.Latency, Span{}),
+		}
+	}
+	return points
+}
+
+// Coarsen merges neighbours of the same segment that start within the same
+// multiple of width. It leaves its argument untouched.
+func Coarsen(intervals []Interval, width time.Duration) []Interval {
+	var merged []Interval
+	for _, next := range intervals {
+		if n := len(merged) - 1; n >= 0 && merged[n].Segment == next.Segment && merged[n].Start/width == next.Start/width {
+			merged[n].Merge(next)
+			continue
+		}
+		next.Latency = next.Latency.Coarse()
+		merged = append(merged, next)
+	}
+	return merged
+}
