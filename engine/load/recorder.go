@@ -1,0 +1,302 @@
+package load
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"perflab/analysis/mask"
+	"perflab/analysis/result"
+	"perflab/engine/wire"
+)
+
+// recorder counts outcomes. Users share a shard for each core: a histogram
+// for each user would take gigabytes, and one for all would be contended.
+type recorder struct {
+	shards  []*shard
+	secrets *mask.Masker
+}
+
+func newRecorder(secrets *mask.Masker, cores int) *recorder {
+	const mostShards = 32
+	r := &recorder{secrets: secrets}
+	for range min(cores, mostShards) {
+		r.shards = append(r.shards, &shard{})
+	}
+	return r
+}
+
+func (r *recorder) shard(user int) *shard { return r.shards[user%len(r.shards)] }
+
+// begin starts a segment, while no user works.
+func (r *recorder) begin(fixedRate bool) {
+	for _, s := range r.shards {
+		s.fixedRate, s.succeeded, s.lastSuccess, s.seen = fixedRate, 0, 0, result.Tally{}
+	}
+}
+
+// successes counts those of the whole segment, and gives the instant of the last.
+func (r *recorder) successes() (count int64, last time.Duration) {
+	for _, s := range r.shards {
+		s.mu.Lock()
+		count, last = count+s.succeeded, max(last, s.lastSuccess)
+		s.mu.Unlock()
+	}
+	return count, last
+}
+
+// take moves all that was recorded since the last call into t, with its texts masked.
+func (r *recorder) take(t *result.Tally) {
+	const longest = 200
+	for _, s := range r.shards {
+		s.take(t)
+	}
+	clean := func(text *string) {
+		if *text != "" {
+			*text = result.Clip(strings.ToValidUTF8(r.secrets.Start(*text), "\uFFFD"), longest)
+		}
+	}
+	clean(&t.Redirects.Example)
+	clean(&t.CacheHits.Example)
+	for _, samples := range [][]result.Sample{t.Slowest, t.Errors} {
+		for i := range samples {
+			clean(&samples[i].Body)
+			clean(&samples[i].Detail)
+			clean(&samples[i].TraceID)
+		}
+	}
+}
+
+// shard records without allocating, except for the few requests that become samples.
+type shard struct {
+	mu        sync.Mutex
+	fixedRate bool
+
+	// These hold what came since the last take.
+	tally                                          result.Tally
+	latency, failureLatency, serviceTime, lateness result.Meter
+	statuses                                       [1000]int64
+	timings                                        []serverTiming
+
+	// These cover the segment. seen has the samples already handed on.
+	succeeded   int64
+	lastSuccess time.Duration
+	seen        result.Tally
+}
+
+type serverTiming struct {
+	name string
+	span result.Span
+}
+
+func (s *shard) take(t *result.Tally) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.Merge(&s.tally)
+	s.tally = result.Tally{}
+	s.latency.DrainInto(&t.Latency)
+	s.failureLatency.DrainInto(&t.FailureLatency)
+	s.serviceTime.DrainInto(&t.ServiceTime)
+	s.lateness.DrainInto(&t.Lateness)
+	for status, count := range &s.statuses {
+		if count > 0 {
+			result.AddCount(&t.Statuses, status, count)
+			s.statuses[status] = 0
+		}
+	}
+	for _, timing := range s.timings {
+		t.AddServerTiming(timing.name, timing.span)
+	}
+	s.timings = s.timings[:0]
+}
+
+func (s *shard) notSent(n int64) {
+	s.mu.Lock()
+	s.tally.NotSent += n
+	s.mu.Unlock()
+}
+
+func (s *shard) throttled() {
+	s.mu.Lock()
+	s.tally.Throttled++
+	s.mu.Unlock()
+}
+
+func (s *shard) released(lateness time.Duration) {
+	s.mu.Lock()
+	s.lateness.Record(lateness)
+	s.mu.Unlock()
+}
+
+// connected records a connection that was opened without a request.
+func (s *shard) connected(x *wire.Exchange) {
+	s.mu.Lock()
+	s.recordTraffic(x)
+	s.mu.Unlock()
+}
+
+func (s *shard) recordTraffic(x *wire.Exchange) {
+	t := &s.tally
+	if t.Traffic.Merge(x.Traffic); x.Connections == 0 {
+		return
+	}
+	t.Connect.Add(x.Connect)
+	if x.DNS > 0 {
+		t.DNS.Add(x.DNS)
+	}
+	if x.TLS > 0 {
+		t.TLS.Add(x.TLS)
+	}
+}
+
+// record counts one request, whose latency runs from arrival.
+func (s *shard) record(x *wire.Exchange, arrival time.Duration, unfinished bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := &s.tally
+	s.recordTraffic(x)
+	if x.Failure.Shortage() {
+		t.NotSent++
+		result.AddCount(&t.Shortages, x.Failure, 1)
+		return
+	}
+	t.Sent++
+	if x.Status >= 200 || x.Status > 0 && x.Err == nil {
+		s.recordReply(x)
+	}
+
+	latency := x.Done - arrival
+	switch {
+	case x.Failure == "":
+		s.recordSuccess(x)
+	case unfinished:
+		t.Unfinished++
+		t.Censored.Add(latency)
+	default:
+		t.Failed++
+		result.AddCount(&t.Failures, x.Failure, 1)
+		if s.seen.WantsError(x.Failure, x.Status) {
+			sample := sampleOf(x, latency)
+			s.seen.Errors, t.Errors = append(s.seen.Errors, sample), append(t.Errors, sample)
+		}
+		if x.Failure != result.FailTimeout {
+			s.failureLatency.Record(latency)
+			return
+		}
+		t.Censored.Add(latency)
+	}
+	s.latency.Record(latency)
+	if s.fixedRate {
+		s.serviceTime.Record(x.Done - x.Start)
+	}
+	// The margin keeps a latency that creeps upwards from making every request a sample.
+	const margin = 1.01 * float64(time.Millisecond)
+	if slowest := s.seen.Slowest; x.Failure == "" && (len(slowest) < result.SlowSamples || float64(latency) > margin*slowest[len(slowest)-1].Latency) {
+		sample := sampleOf(x, latency)
+		s.seen.AddSlow(sample)
+		t.AddSlow(sample)
+	}
+}
+
+func (s *shard) recordReply(x *wire.Exchange) {
+	t := &s.tally
+	s.statuses[x.Status]++
+	if t.Protocol = "HTTP/1.1"; x.HTTP2 {
+		t.Protocol = "HTTP/2"
+	}
+	t.FirstByte.Add(x.FirstByte - x.Sent)
+	if x.Err == nil || x.Failure == result.FailCheck {
+		t.Download.Add(x.Done - x.FirstByte)
+	}
+	if len(x.Header.ServerTiming) > 0 {
+		s.recordServerTiming(x.Header.ServerTiming)
+	}
+}
+
+func (s *shard) recordSuccess(x *wire.Exchange) {
+	t := &s.tally
+	t.Succeeded++
+	t.BodyBytes += x.BodySize
+	s.succeeded, s.lastSuccess = s.succeeded+1, max(s.lastSuccess, x.Done)
+	if isRedirect(x) {
+		sight(&t.Redirects, x.Header.Location)
+	}
+	if len(x.Header.CacheHit) > 0 {
+		sight(&t.CacheHits, x.Header.CacheHit)
+	}
+}
+
+func sight(s *result.Sighting, example []byte) {
+	if s.Count++; s.Example == "" {
+		s.Example = string(example)
+	}
+}
+
+// recordServerTiming reads `db;dur=53, app;desc="a, b";dur=47.2`.
+func (s *shard) recordServerTiming(header []byte) {
+	const longestName, longestMillis = 40, 1e7
+	var name []byte
+	for separator := byte(','); len(header) > 0; {
+		end := tokenEnd(header)
+		token := bytes.TrimSpace(header[:end])
+		if separator == ',' {
+			name = token[:min(len(token), longestName)]
+		} else if key, value, _ := bytes.Cut(token, []byte{'='}); bytes.EqualFold(bytes.TrimSpace(key), []byte("dur")) {
+			if ms, err := strconv.ParseFloat(string(bytes.Trim(value, `" `)), 64); err == nil && ms >= 0 && ms < longestMillis && len(name) > 0 {
+				s.addServerTiming(name, time.Duration(ms*float64(time.Millisecond)))
+			}
+		}
+		if end == len(header) {
+			return
+		}
+		separator, header = header[end], header[end+1:]
+	}
+}
+
+// tokenEnd finds the first comma or semicolon outside quotes.
+func tokenEnd(header []byte) int {
+	quoted := false
+	for i := 0; i < len(header); i++ {
+		switch c := header[i]; {
+		case c == '\\' && quoted:
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == ';'):
+			return i
+		}
+	}
+	return len(header)
+}
+
+func (s *shard) addServerTiming(name []byte, d time.Duration) {
+	for i := range s.timings {
+		if s.timings[i].name == string(name) {
+			s.timings[i].span.Add(d)
+			return
+		}
+	}
+	if len(s.timings) < result.ServerTimings {
+		s.timings = append(s.timings, serverTiming{name: string(name)})
+		s.timings[len(s.timings)-1].span.Add(d)
+	}
+}
+
+func sampleOf(x *wire.Exchange, latency time.Duration) result.Sample {
+	const bodyStart = 512
+	sample := result.Sample{
+		Time: time.Now().Add(-latency).UTC().Truncate(time.Microsecond), Latency: result.Millis(latency),
+		Status: x.Status, Failure: x.Failure, TraceID: string(x.Header.TraceID),
+	}
+	if x.Err != nil {
+		sample.Detail = x.Err.Error()
+	}
+	// Only the start of the body was kept, so decoding it is expected to end in an error.
+	_ = withDecoded(x, bodyStart, func(body []byte, _ error) error {
+		sample.Body = string(body[:min(len(body), bodyStart)])
+		return nil
+	})
+	return sample
+}

@@ -1,0 +1,75 @@
+package load
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"perflab/engine/wire"
+)
+
+// A schedule tells users when to send.
+type schedule interface {
+	// next blocks until a request is to go. It returns the instant from which
+	// its latency counts, and the present. It fails once the sending is over.
+	next(u *user) (arrival, now time.Duration, ok bool)
+}
+
+// closedSchedule lets each user send as soon as it has its last reply.
+type closedSchedule struct {
+	sending  context.Context
+	stopped  atomic.Bool
+	deadline time.Duration
+	counted  bool
+	left     atomic.Int64
+
+	// gap is the least time between requests under a cap on the rate, and zero without one.
+	gap      time.Duration
+	mu       sync.Mutex
+	nextSlot time.Duration
+}
+
+func newClosedSchedule(sending context.Context, s *segment) *closedSchedule {
+	c := &closedSchedule{sending: sending, deadline: s.deadline, counted: s.load.Requests > 0, nextSlot: s.start}
+	c.left.Store(s.load.Requests)
+	if s.load.RateCap > 0 {
+		c.gap = time.Duration(float64(time.Second) / s.load.RateCap)
+	}
+	context.AfterFunc(sending, func() { c.stopped.Store(true) })
+	return c
+}
+
+func (c *closedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
+	if c.counted && c.left.Add(-1) < 0 {
+		return 0, 0, false
+	}
+	now = wire.Now()
+	if c.gap > 0 {
+		if slot := c.takeSlot(now); slot > now {
+			u.shard.throttled()
+			sleep(c.sending, min(slot, c.deadline)-now)
+			now = wire.Now()
+		}
+	}
+	return now, now, now < c.deadline && !c.stopped.Load() && (c.gap == 0 || c.sending.Err() == nil)
+}
+
+// takeSlot lets a little unused allowance carry over, because timers are coarser than the gap.
+func (c *closedSchedule) takeSlot(now time.Duration) time.Duration {
+	const carryOver = 20 * time.Millisecond
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot := max(c.nextSlot, now-carryOver)
+	c.nextSlot = slot + c.gap
+	return slot
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,132 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"perflab/analysis/result"
+	"perflab/engine/plan"
+	"perflab/engine/wire"
+)
+
+const (
+	// A failure to connect takes microseconds. Without a pause, a server that is down would be counted, and hit, a million times.
+	connectPause  = 10 * time.Millisecond
+	shortagePause = 100 * time.Millisecond
+)
+
+// user sends one request at a time, on a connection of its own to each origin.
+type user struct {
+	runner   *Runner
+	shard    *shard
+	position int
+	// fresh is set until the user first asks its schedule.
+	fresh bool
+	x     wire.Exchange
+	hops  []hop
+
+	// Only the user changes conns. mu lets close read it from elsewhere.
+	mu    sync.Mutex
+	conns []originConn
+}
+
+type originConn struct {
+	origin wire.Origin
+	conn   wire.Conn
+}
+
+func newUser(r *Runner, shard *shard) *user {
+	u := &user{runner: r, shard: shard}
+	u.conn(r.source.requests[0].Origin)
+	return u
+}
+
+func (u *user) conn(origin wire.Origin) wire.Conn {
+	const mostOrigins = 8
+	for i := range u.conns {
+		if u.conns[i].origin == origin {
+			return u.conns[i].conn
+		}
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if last := len(u.conns) - 1; last+1 == mostOrigins { // redirects can name ever new hosts
+		u.conns[last].conn.Close()
+		u.conns = u.conns[:last]
+	}
+	u.conns = append(u.conns, originConn{origin, u.runner.client.Conn(origin)})
+	return u.conns[len(u.conns)-1].conn
+}
+
+func (u *user) close() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, c := range u.conns {
+		c.conn.Close()
+	}
+}
+
+// connect opens the user's first connection ahead of its first request.
+func (u *user) connect(ctx context.Context, timeout time.Duration) bool {
+	u.x.Reset(wire.Now(), timeout)
+	u.conns[0].conn.Connect(ctx, &u.x)
+	u.shard.connected(&u.x)
+	return u.x.Err == nil
+}
+
+// work sends until the schedule ends. ctx is cancelled at the cut-off.
+func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duration) {
+	x := &u.x
+	for u.fresh = true; ; {
+		arrival, now, ok := schedule.next(u)
+		if !ok {
+			return
+		}
+		req := u.runner.source.next(&u.position)
+		x.Reset(now, timeout)
+		u.conn(req.Origin).Do(ctx, req.Request, x)
+		if u.runner.plan.FollowRedirects {
+			u.follow(ctx, req.Request)
+		}
+		unfinished := x.Err != nil && ctx.Err() != nil
+		if x.Err == nil {
+			judge(req.checks, x)
+		}
+		u.shard.record(x, arrival, unfinished)
+		x.Release()
+
+		if _, closedLoop := schedule.(*closedSchedule); x.Err != nil && x.Failure.Shortage() {
+			sleep(ctx, shortagePause)
+		} else if x.Err != nil && closedLoop && x.Failure.NoConnection() {
+			sleep(ctx, connectPause)
+		}
+	}
+}
+
+var errTooLongToCheck = errors.New("the body is longer than the 16 MiB that checks read")
+
+// judge marks a complete reply that is no success.
+func judge(checks *plan.Checks, x *wire.Exchange) {
+	if !checks.Status(x.Status) {
+		x.Failure = result.FailStatus
+		return
+	}
+	if !checks.ReadBody() {
+		return
+	}
+	if int64(len(x.Body)) < x.BodySize {
+		x.Err = errTooLongToCheck
+	} else {
+		x.Err = withDecoded(x, plan.MaxCheckedBody, func(body []byte, err error) error {
+			if err != nil {
+				return err
+			}
+			return checks.Body(body)
+		})
+	}
+	if x.Err != nil {
+		x.Failure = result.FailCheck
+	}
+}
