@@ -1,0 +1,119 @@
+// Package config reads the settings. None is needed.
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"perflab/analysis/result"
+)
+
+// ProjectFile is the name of the settings in a project's root.
+const ProjectFile = "perflab.yaml"
+
+// Settings is one file of settings.
+type Settings struct {
+	// Allow and Agent grant permissions, so they count only in files that an agent cannot edit.
+	Allow   []string          `yaml:"allow"`
+	Agent   Agent             `yaml:"agent"`
+	Origins map[string]Origin `yaml:"origins"`
+}
+
+// Agent holds the limits on agents. A zero leaves the default.
+type Agent struct {
+	ReadOnly    bool           `yaml:"read_only"`
+	MaxUsers    int            `yaml:"max_users"`
+	MaxRate     float64        `yaml:"max_rate"`
+	MaxDuration result.Seconds `yaml:"max_duration_seconds"`
+}
+
+// Origin holds what every request to one origin carries.
+type Origin struct {
+	Headers map[string]string `yaml:"headers"`
+}
+
+// Parse reads a file's content. path names it in errors.
+func Parse(path string, content []byte) (Settings, error) {
+	var settings Settings
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // undecodable bytes are replaced, not refused
+	if err := yaml.UnmarshalWithOptions(text, &settings, yaml.Strict()); err != nil {
+		// Without the source lines, which may hold a credential.
+		return settings, result.Invalidf("%s: %s", path, yaml.FormatError(err, false, false)).
+			WithFix("Correct that line. The keys are allow, agent and origins, and indentation takes spaces, not tabs.")
+	}
+	if a := settings.Agent; a.MaxUsers < 0 || a.MaxRate < 0 || a.MaxDuration < 0 {
+		return settings, result.Invalidf("%s: a limit under agent is negative", path).WithFix("Give it a positive value, or remove it for the default.")
+	}
+	return settings, nil
+}
+
+// Trusted reads the user's settings, if there are any, and then the file named with --config.
+func Trusted(named string) ([]Settings, error) {
+	var all []Settings
+	for _, path := range []string{userFile(), named} {
+		content, err := os.ReadFile(path)
+		if path == "" || path != named && errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, result.Invalidf("cannot read the settings: %v", err).WithFix("Check the file's path and permissions.")
+		}
+		settings, err := Parse(path, content)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, settings)
+	}
+	return all, nil
+}
+
+// SortedKeys gives a map of settings a steady order.
+func SortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func userFile() string {
+	if dir := xdg("XDG_CONFIG_HOME", ".config"); dir != "" {
+		return filepath.Join(dir, "perflab", "config.yaml")
+	}
+	return ""
+}
+
+// DataDir is where results live.
+func DataDir() (string, error) {
+	if dir := os.Getenv("PERFLAB_HOME"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	if dir := xdg("XDG_DATA_HOME", filepath.Join(".local", "share")); dir != "" {
+		return filepath.Join(dir, "perflab"), nil
+	}
+	return "", result.Errorf(result.CodeStore, "there is no home folder to keep results in").WithFix("Set PERFLAB_HOME to a folder that perflab may write to.")
+}
+
+func xdg(variable, fallback string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	if home := Home(); home != "" {
+		return filepath.Join(home, fallback)
+	}
+	return ""
+}
+
+// Home is the user's home folder, also when a desktop client starts perflab with an empty environment.
+func Home() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home
+	}
+	if current, err := user.Current(); err == nil {
+		return current.HomeDir
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+
+	"perflab/analysis/diagnose"
+	"perflab/analysis/gate"
+	"perflab/analysis/result"
+)
+
+// Run is a load test: a warm-up if r asks for one, then one measured segment.
+func Run(ctx context.Context, r result.Result, journal Journal, target Target) result.Result {
+	defer target.Runner.Close()
+	l := *r.Load
+	s, w := newSequence(ctx, journal), newWatchdog(target, l)
+
+	var warmUp *result.WarmUp
+	show := func(segment *result.Segment) {
+		r.Run, r.Findings, r.Notes = result.RunOf(segment), diagnose.Findings(segment), diagnose.Notes(segment)
+		r.WarmUp, r.Progress = warmUp, progress(segment)
+		if r.Request.HTTP2 && segment.Tally.Protocol == "HTTP/1.1" {
+			r.Notes = append(r.Notes, "HTTP/2 was asked for, but the server chose HTTP/1.1.")
+		}
+	}
+	measured := result.Segment{Role: result.RoleMeasured, Load: l}
+	if l.WarmUp > 0 {
+		segment := s.run(w, result.Segment{Role: result.RoleWarmUp, Load: warmUpOf(l)}, func(segment *result.Segment) {
+			warmUp = result.WarmUpOf(segment)
+			show(&measured)
+			journal.Publish(r)
+		})
+		warmUp = result.WarmUpOf(&segment)
+	}
+	if s.ctx.Err() == nil {
+		measured = s.run(w, measured, func(segment *result.Segment) {
+			show(segment)
+			journal.Publish(r)
+		})
+	}
+	s.check(w.hopeless(s.ctx, true))
+	show(&measured)
+	s.end(&r)
+
+	short := l.Requests > 0 && r.Sent+r.NotSent < l.Requests
+	if short && r.Status == result.Completed {
+		r.Notes = append(r.Notes, fmt.Sprintf("The time ran out after %s of %s.", result.FormatCount(r.Sent), result.Plural(l.Requests, "request")))
+	}
+	if r.Status == result.Failed {
+		r.Findings, r.Notes = []result.Finding{}, nil // they would only repeat the error
+	}
+	thresholds, _ := gate.ParseAll(l.Thresholds) // the load was validated
+	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short)
+	return r
+}
+
+// progress is the larger of the shares of its time and of its requests that a segment has used.
+func progress(s *result.Segment) float64 {
+	var done float64
+	if s.Load.Duration > 0 {
+		done = s.Measured.Seconds() / float64(s.Load.Duration)
+	}
+	if s.Load.Requests > 0 {
+		done = max(done, float64(s.Tally.Sent+s.Tally.NotSent)/float64(s.Load.Requests))
+	}
+	return result.Round(min(done, 1))
+}

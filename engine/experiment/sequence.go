@@ -1,0 +1,101 @@
+// Package experiment holds the experiments. Each is a sequence of segments given to a Runner.
+package experiment
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"perflab/analysis/result"
+	"perflab/engine/load"
+	"perflab/engine/plan"
+)
+
+// Runner sends one plan's load, a segment at a time. See load.Runner for the contract.
+type Runner interface {
+	Run(ctx context.Context, load result.Load, emit func(*load.Reading)) load.Outcome
+	SpeaksTLS(ctx context.Context) bool
+	Close()
+}
+
+// Journal stores what an experiment measures. See job.Journal for the contract.
+type Journal interface {
+	Publish(result.Result)
+	AddInterval(result.Interval)
+	AddSegment(result.Segment)
+}
+
+// Target is a plan and the means to send it.
+type Target struct {
+	Plan   *plan.Plan
+	Runner Runner
+}
+
+// sequence numbers an experiment's segments, lays them on one time axis and stores them.
+type sequence struct {
+	// ctx ends with a stop, or with the *result.Error that cut the experiment short.
+	ctx     context.Context
+	abort   context.CancelCauseFunc
+	journal Journal
+	start   time.Time
+	count   int
+}
+
+func newSequence(ctx context.Context, journal Journal) *sequence {
+	s := &sequence{journal: journal}
+	s.ctx, s.abort = context.WithCancelCause(ctx)
+	return s
+}
+
+// run sends one segment to w's target. After each reading it shows observe the segment so far.
+func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result.Segment)) result.Segment {
+	segment.Index = s.count
+	s.count++
+	first := true
+	outcome := w.target.Runner.Run(s.ctx, segment.Load, func(reading *load.Reading) {
+		if s.start.IsZero() {
+			s.start = reading.Start
+		}
+		start := reading.Start.Sub(s.start)
+		if first {
+			segment.Start, first = start, false
+		}
+		segment.Tally.Merge(&reading.Tally)
+		segment.Measured += reading.Width
+		s.journal.AddInterval(result.Interval{
+			Segment: segment.Index, Role: segment.Role, Side: segment.Side, Start: start, Width: reading.Width,
+			Counts: reading.Tally.Counts, Latency: reading.Tally.Latency.Coarse(),
+		})
+		s.check(w.observe(s.ctx, reading))
+		observe(&segment)
+	})
+	segment.Measured, segment.Overrun = outcome.Measured, outcome.Overrun
+	s.journal.AddSegment(segment)
+	return segment
+}
+
+func (s *sequence) check(problem *result.Error) {
+	if problem != nil {
+		s.abort(problem)
+	}
+}
+
+// end gives r its final status.
+func (s *sequence) end(r *result.Result) {
+	defer s.abort(nil)
+	problem, cutShort := errors.AsType[*result.Error](context.Cause(s.ctx))
+	switch {
+	case cutShort && problem.Code != result.CodeAborted:
+		r.Status, r.Error = result.Failed, problem
+	case s.ctx.Err() != nil:
+		r.Status, r.Error = result.Stopped, problem
+	default:
+		r.Status = result.Completed
+	}
+}
+
+// warmUpOf is the load that warms a target for l.
+func warmUpOf(l result.Load) result.Load {
+	l.Duration, l.Requests = l.WarmUp, 0
+	return l
+}

@@ -1,0 +1,219 @@
+// Package guard decides what a Caller may dial, read, expand and spend. A
+// person who types a URL or a path has consented to it. An agent has not, and
+// it reads text that strangers wrote.
+package guard
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"strings"
+
+	"perflab/analysis/result"
+	"perflab/engine/config"
+	"perflab/engine/plan"
+	"perflab/engine/wire"
+)
+
+// The default caps on an agent.
+const (
+	DefaultMaxUsers                   = 1000
+	DefaultMaxRate                    = 250_000
+	DefaultMaxDuration result.Seconds = 600
+)
+
+const agentVariables = "PERFLAB_VAR_"
+
+// Caller is who asks for an operation.
+type Caller struct {
+	// Name is shown beside the results that the caller starts.
+	Name  string
+	Agent bool
+	// Roots are the folders that an MCP client works in, if it said.
+	Roots []string
+}
+
+// Policy is what the person who started this process has granted.
+type Policy struct {
+	hosts  allowList
+	limits config.Agent
+	// roots come from --root, and override a client's.
+	roots []string
+	// settings are the files that an agent cannot edit, the weakest first.
+	settings   []config.Settings
+	useProject bool
+}
+
+// NewPolicy combines the user's settings, the file named with --config and the flags, each overriding the one before.
+func NewPolicy(flags config.Settings, configFile, root string) (*Policy, error) {
+	settings, err := config.Trusted(configFile)
+	if err != nil {
+		return nil, err
+	}
+	p := &Policy{
+		settings: settings, useProject: configFile == "",
+		limits: config.Agent{MaxUsers: DefaultMaxUsers, MaxRate: DefaultMaxRate, MaxDuration: DefaultMaxDuration},
+	}
+	if a := flags.Agent; a.MaxUsers < 0 || a.MaxRate < 0 || a.MaxDuration < 0 {
+		return nil, result.Invalidf("a cap on agents is negative").WithFix("Give each --agent-max flag a positive value.")
+	}
+	for _, s := range append(settings[:len(settings):len(settings)], flags) {
+		p.limits = config.Agent{
+			ReadOnly: p.limits.ReadOnly || s.Agent.ReadOnly, MaxUsers: cmp.Or(s.Agent.MaxUsers, p.limits.MaxUsers),
+			MaxRate: cmp.Or(s.Agent.MaxRate, p.limits.MaxRate), MaxDuration: cmp.Or(s.Agent.MaxDuration, p.limits.MaxDuration),
+		}
+		if err := p.hosts.add(s.Allow); err != nil {
+			return nil, err
+		}
+	}
+	if root != "" {
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			return nil, result.Invalidf("the root %s is not a folder", root).WithFix("Give --root the project's folder.")
+		}
+		p.roots = []string{root}
+	}
+	return p, nil
+}
+
+// Guard applies a Policy to one Caller. It is the plan.World of that caller's requests.
+type Guard struct {
+	policy *Policy
+	agent  bool
+	roots  []string
+}
+
+// For returns the caller's guard.
+func (p *Policy) For(caller Caller) *Guard {
+	g := &Guard{policy: p, agent: caller.Agent, roots: p.roots}
+	if len(g.roots) == 0 {
+		g.roots = caller.Roots
+	}
+	if len(g.roots) == 0 {
+		g.roots = []string{"."}
+	}
+	return g
+}
+
+// Root is the folder that the caller works in.
+func (g *Guard) Root() string { return g.roots[0] }
+
+func forbiddenf(format string, args ...any) *result.Error {
+	return result.Errorf(result.CodeForbidden, format, args...)
+}
+
+// Compile turns req into a plan, if the caller may send it. Where it leads is checked by CheckTarget and by the Network.
+func (g *Guard) Compile(req result.Request) (*plan.Plan, error) {
+	if g.agent && (req.Proxy != "" || req.UnixSocket != "" || len(req.Resolve) > 0) {
+		return nil, forbiddenf("an agent gets no proxy, Unix socket or address override").
+			WithFix("Use the server's own URL, or ask a person to run this test from the command line.")
+	}
+	p, err := plan.Compile(req, g)
+	if err != nil || !g.agent || !g.policy.limits.ReadOnly {
+		return p, err
+	}
+	for _, step := range p.Steps {
+		method := step.Message.Method
+		for _, f := range step.Message.Header {
+			if f.Is("x-http-method-override") || f.Is("x-http-method") || f.Is("x-method-override") {
+				method = "a method override"
+			}
+		}
+		if method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions {
+			return nil, forbiddenf("this server is read-only, so an agent may not send %s", method).
+				WithFix("Use GET, HEAD or OPTIONS. A person can restart perflab without --read-only.")
+		}
+	}
+	return p, nil
+}
+
+// Limit refuses a load past the caller's caps. Where the load sets no bound of its own, the cap becomes one.
+func (g *Guard) Limit(load result.Load) (result.Load, error) {
+	if !g.agent {
+		return load, nil
+	}
+	caps := g.policy.limits
+	if load.GrowUsers {
+		load.Users = min(load.Users, caps.MaxUsers)
+	}
+	if load.Rate == 0 {
+		load.RateCap = caps.MaxRate
+	}
+	if load.Duration == 0 {
+		load.Duration = max(caps.MaxDuration-load.WarmUp, 1)
+	}
+	switch {
+	case load.Users > caps.MaxUsers:
+		return load, forbiddenf("an agent may use %d users, not %d", caps.MaxUsers, load.Users).
+			WithFix("Lower --users. A person can raise the cap with --agent-max-users.")
+	case load.Rate > caps.MaxRate:
+		return load, forbiddenf("an agent may send %g requests a second, not %g", caps.MaxRate, load.Rate).
+			WithFix("Lower --rate. A person can raise the cap with --agent-max-rate.")
+	}
+	return load, g.CheckDuration(load.Duration + load.WarmUp)
+}
+
+// CheckDuration refuses an experiment that would send for longer than the caller's cap.
+func (g *Guard) CheckDuration(total result.Seconds) error {
+	if limit := g.policy.limits.MaxDuration; g.agent && total > limit {
+		return forbiddenf("an agent may send for %g s in all, not %g s", limit, total).
+			WithFix("Lower --duration. A person can raise the cap with --agent-max-duration.")
+	}
+	return nil
+}
+
+// Getenv expands one ${NAME}.
+func (g *Guard) Getenv(name string) (string, error) {
+	if g.agent && !strings.HasPrefix(name, agentVariables) {
+		return "", forbiddenf("an agent may not read ${%s}", name).
+			WithFix("Use a variable whose name starts with PERFLAB_VAR_. A person sets it in the environment of perflab.")
+	}
+	return getenv(name)
+}
+
+func getenv(name string) (string, error) {
+	value, set := os.LookupEnv(name)
+	if !set {
+		return "", result.Invalidf("${%s} is not set", name).
+			WithFix("Set the variable in the environment of perflab. To send the text itself, write $${NAME}.")
+	}
+	return value, nil
+}
+
+// OriginHeaders gives the headers that the settings add for origin. An agent
+// can edit the project's file, so that one expands only what the caller could.
+func (g *Guard) OriginHeaders(origin wire.Origin) ([]wire.Field, error) {
+	fields := map[string]wire.Field{}
+	collect := func(settings config.Settings, lookup func(string) (string, error)) error {
+		for _, url := range config.SortedKeys(settings.Origins) {
+			location, err := plan.ParseURL(url)
+			if err != nil || location.Target != "/" {
+				return result.Invalidf("%q in the settings is not an origin", url).WithFix("Write it like http://localhost:8080, without a path.")
+			}
+			if location.Origin != origin {
+				continue
+			}
+			for name, template := range settings.Origins[url].Headers {
+				value, err := plan.Expand(template, lookup)
+				if err != nil {
+					return err
+				}
+				fields[strings.ToLower(name)] = wire.Field{Name: name, Value: value}
+			}
+		}
+		return nil
+	}
+	for _, settings := range g.policy.settings {
+		if err := collect(settings, getenv); err != nil {
+			return nil, err
+		}
+	}
+	project, err := g.projectSettings()
+	if err == nil {
+		err = collect(project, g.Getenv)
+	}
+	var header []wire.Field
+	for _, name := range config.SortedKeys(fields) {
+		header = append(header, fields[name])
+	}
+	return header, err
+}

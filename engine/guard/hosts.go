@@ -1,0 +1,129 @@
+package guard
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"perflab/analysis/result"
+	"perflab/engine/plan"
+	"perflab/engine/wire"
+)
+
+// allowed is one entry of --allow: a name, *.domain, an address or a network, perhaps with a port.
+type allowed struct {
+	name    string
+	network netip.Prefix
+	port    uint16
+}
+
+type allowList []allowed
+
+func (l *allowList) add(entries []string) error {
+	for _, text := range entries {
+		entry, ok := parseAllowed(strings.TrimSpace(text))
+		if !ok {
+			return result.Invalidf("%q is not a host to allow", text).
+				WithFix("Give --allow a name, *.domain, address or network such as 10.0.0.0/8. A name or address may have a port.")
+		}
+		*l = append(*l, entry)
+	}
+	return nil
+}
+
+func parseAllowed(text string) (allowed, bool) {
+	if network, err := netip.ParsePrefix(text); err == nil {
+		return allowed{network: network}, true
+	}
+	if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() {
+		text = "[" + text + "]"
+	}
+	domain, wildcard := strings.CutPrefix(text, "*.")
+	location, err := plan.ParseURL(domain)
+	if err != nil || location.Target != "/" || strings.Contains(location.Origin.Host, "*") {
+		return allowed{}, false
+	}
+	entry := allowed{name: strings.TrimSuffix(location.Origin.Host, ".")}
+	if strings.Contains(text, "://") || strings.HasSuffix(text, ":"+strconv.Itoa(int(location.Origin.Port))) {
+		entry.port = location.Origin.Port
+	}
+	if addr, err := netip.ParseAddr(entry.name); err == nil {
+		entry.name, entry.network = "", netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen())
+	} else if wildcard {
+		entry.name = "." + entry.name
+	}
+	return entry, true
+}
+
+func (l allowList) names(host string, port uint16) bool {
+	host = strings.TrimSuffix(host, ".")
+	return slices.ContainsFunc(l, func(a allowed) bool {
+		return a.name != "" && (a.port == 0 || a.port == port) && (a.name == host || a.name[0] == '.' && strings.HasSuffix(host, a.name))
+	})
+}
+
+func (l allowList) permits(host string, to netip.AddrPort) bool {
+	addr := to.Addr().Unmap().WithZone("")
+	if addr.IsLoopback() || addr.IsUnspecified() {
+		return true
+	}
+	if slices.ContainsFunc(l, func(a allowed) bool { return a.network.Contains(addr) && (a.port == 0 || a.port == to.Port()) }) {
+		return true
+	}
+	// Whoever controls an allowed name must not be able to point it at a cloud's metadata service.
+	return l.names(host, to.Port()) && !addr.IsLinkLocalUnicast()
+}
+
+func notAllowed(host string) *result.Error {
+	return forbiddenf("an agent may send traffic only to this machine and to allowed hosts, and %s is neither", host).
+		WithFix("Ask a person to start perflab with --allow HOST, or to list the host under allow: in their own perflab/config.yaml.")
+}
+
+// Network holds every connection of the caller's to the rules, by the address that is really dialled.
+func (g *Guard) Network(network wire.Network) wire.Network {
+	if !g.agent {
+		return network
+	}
+	dial := network.Dial
+	network.Dial = func(ctx context.Context, host string, addr netip.AddrPort) (net.Conn, error) {
+		if !g.policy.hosts.permits(host, addr) {
+			return nil, notAllowed(host)
+		}
+		return dial(ctx, host, addr)
+	}
+	return network
+}
+
+// CheckTarget refuses at once a plan whose connections the Network would refuse one by one.
+func (g *Guard) CheckTarget(ctx context.Context, p *plan.Plan, network wire.Network) error {
+	const patience = 1500 * time.Millisecond
+	if !g.agent {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, step := range p.Steps {
+		origin := step.Message.Origin
+		addrs, known := wire.KnownAddresses(origin.Host)
+		if g.policy.hosts.names(origin.Host, origin.Port) {
+			continue
+		}
+		// Looking up a name with a variable in it would hand its value to a stranger's name server.
+		if !known && p.HostExpanded {
+			return notAllowed("the host that the variable gives")
+		}
+		if !known {
+			addrs, _ = network.Lookup(ctx, origin.Host) // a name without addresses has none that is allowed
+		}
+		if !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
+			return g.policy.hosts.permits(origin.Host, netip.AddrPortFrom(addr, origin.Port))
+		}) {
+			return notAllowed(p.Secrets.Echoes(origin.Host))
+		}
+	}
+	return nil
+}

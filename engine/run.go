@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"context"
+
+	"perflab/analysis/result"
+	"perflab/engine/experiment"
+	"perflab/engine/guard"
+	"perflab/engine/job"
+	"perflab/engine/load"
+)
+
+// RunRequest asks for a load test.
+type RunRequest struct {
+	Request result.Request
+	Load    LoadRequest
+	Labels  result.Labels
+}
+
+// StartRun checks and queues a load test, and returns at once. ctx covers only the checks.
+func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (result.Result, error) {
+	level, err := req.Load.Resolve()
+	if err != nil {
+		return result.Result{}, err
+	}
+	g := l.policy.For(caller)
+	if level, err = g.Limit(level); err != nil {
+		return result.Result{}, err
+	}
+	target, err := l.target(ctx, g, req.Request)
+	if err != nil {
+		return result.Result{}, err
+	}
+	r := result.Result{
+		Header: result.Header{Kind: result.KindRun, Labels: req.Labels, Target: target.Plan.Target()},
+		Asked:  result.Asked{Request: &target.Plan.Stored, Load: &level},
+	}
+	return l.start(caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+		return experiment.Run(ctx, r, journal, target)
+	})
+}
+
+// target prepares to send req, if the caller behind g may.
+func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request) (experiment.Target, error) {
+	p, err := g.Compile(req)
+	if err == nil {
+		err = g.CheckTarget(ctx, p, l.network)
+	}
+	if err != nil {
+		return experiment.Target{}, err
+	}
+	return experiment.Target{Plan: p, Runner: load.New(p, g.Network(l.network))}, nil
+}
+
+func (l *Lab) start(caller Caller, r result.Result, work job.Work) (result.Result, error) {
+	r.StartedBy = result.Clip(caller.Name, 60)
+	return present(l.jobs.Start(r, work))
+}

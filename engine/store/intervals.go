@@ -1,0 +1,80 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"perflab/analysis/result"
+)
+
+const (
+	// MaxIntervals bounds a result's series.
+	MaxIntervals = 2000
+	// A compaction leaves the newest intervals as they are, and merges the others into at most oldIntervals.
+	newIntervals = 400
+	oldIntervals = 1000
+)
+
+func insertIntervals(tx *sql.Tx, seq int64, intervals []result.Interval) error {
+	insert, err := tx.Prepare(`INSERT INTO intervals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = insert.Close() }()
+	for _, i := range intervals {
+		latency, err := i.Latency.MarshalBinary()
+		if err == nil {
+			_, err = insert.Exec(seq, i.Start, i.Width, i.Segment, i.Role, i.Side, i.Succeeded, i.Failed, i.Unfinished, i.NotSent, latency)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readIntervals(q querier, seq int64, newest int) ([]result.Interval, error) {
+	intervals, err := collect(q, func(rows *sql.Rows) (i result.Interval, err error) {
+		var latency []byte
+		if err = rows.Scan(&i.Start, &i.Width, &i.Segment, &i.Role, &i.Side, &i.Succeeded, &i.Failed, &i.Unfinished, &i.NotSent, &latency); err == nil {
+			err = i.Latency.UnmarshalBinary(latency)
+		}
+		i.Sent = i.Succeeded + i.Failed + i.Unfinished
+		return i, err
+	}, `SELECT start, width, segment, role, side, succeeded, failed, unfinished, not_sent, latency
+		FROM intervals WHERE result = ? ORDER BY start DESC LIMIT ?`, seq, newest)
+	slices.Reverse(intervals)
+	return intervals, err
+}
+
+// Intervals reads the newest intervals of a result, in the order of time. MaxIntervals gives them all.
+func (s *Store) Intervals(ref string, newest int) ([]result.Interval, error) {
+	seq, err := find(s.db, ref)
+	if err != nil {
+		return nil, s.wrap(err)
+	}
+	intervals, err := readIntervals(s.db, seq, newest)
+	return intervals, s.wrap(err)
+}
+
+// compact merges old intervals once there are too many.
+func compact(tx *sql.Tx, seq int64) error {
+	var count int
+	if err := tx.QueryRow(`SELECT count(*) FROM intervals WHERE result = ?`, seq).Scan(&count); err != nil || count <= MaxIntervals {
+		return err
+	}
+	all, err := readIntervals(tx, seq, count)
+	if err != nil {
+		return err
+	}
+	old, end := all[:count-newIntervals], all[count-newIntervals].Start
+	width := time.Second / 2
+	for end/width >= oldIntervals {
+		width *= 2
+	}
+	if _, err := tx.Exec(`DELETE FROM intervals WHERE result = ? AND start < ?`, seq, end); err != nil {
+		return err
+	}
+	return insertIntervals(tx, seq, result.Coarsen(old, width))
+}

@@ -1,0 +1,112 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"perflab/analysis/result"
+)
+
+// Latest refers to the newest result wherever an id is expected.
+const Latest = "latest"
+
+// find resolves an id, a name (its newest result), "latest" or the unique start of an id.
+func find(q querier, ref string) (int64, error) {
+	const listFix = "Find the id with `perflab list`."
+	if ref = strings.TrimSpace(ref); ref == "" {
+		return 0, result.Invalidf("no result id was given").WithFix(listFix)
+	}
+	var seq sql.NullInt64
+	err := q.QueryRow(`SELECT coalesce(
+		(SELECT seq FROM results WHERE id = ?1),
+		(SELECT max(seq) FROM results WHERE name = ?1),
+		(SELECT max(seq) FROM results WHERE ?1 = ?2))`, ref, Latest).Scan(&seq)
+	if err != nil || seq.Valid {
+		return seq.Int64, err
+	}
+	ids, err := collect(q, scanText, `SELECT id FROM results WHERE id >= ?1 AND id < ?1 || '~' AND length(?1) >= 3 LIMIT 4`, strings.ToLower(ref))
+	switch {
+	case err != nil:
+		return 0, err
+	case len(ids) == 1:
+		return find(q, ids[0])
+	case len(ids) > 1:
+		return 0, result.Invalidf("%q is the start of several ids: %s", ref, result.Join(ids)).WithFix("Give the whole id.")
+	default:
+		return 0, result.Errorf(result.CodeNotFound, "there is no result %q", result.Clip(ref, 80)).WithFix(listFix)
+	}
+}
+
+// Get reads a result by its id, its name, "latest" or the start of its id.
+func (s *Store) Get(ref string) (result.Result, error) {
+	var r result.Result
+	seq, err := find(s.db, ref)
+	if err != nil {
+		return r, s.wrap(err)
+	}
+	var status result.Status
+	var document, asked []byte
+	err = s.db.QueryRow(`SELECT status, documents.json, requests.json FROM results
+		JOIN documents ON documents.result = seq JOIN requests ON requests.result = seq WHERE seq = ?`, seq).Scan(&status, &document, &asked)
+	if err == nil {
+		err = errors.Join(json.Unmarshal(document, &r), json.Unmarshal(asked, &r.Asked))
+	}
+	r.Status = status // a dead process cannot have written "interrupted" into its document
+	return r, s.wrap(err)
+}
+
+// Filter selects results. What is empty selects all.
+type Filter struct {
+	Kind   result.Kind
+	Status result.Status
+	// Text is part of the target or of the name.
+	Text          string
+	Tag           string
+	Limit, Offset int
+}
+
+// List returns one page of the results that match, newest first, and how many match in all.
+func (s *Store) List(f Filter) (page []result.Summary, total int, err error) {
+	const matching = ` FROM results WHERE ?1 IN ('', kind) AND ?2 IN ('', status)
+		AND (?3 = '' OR instr(lower(target || ' ' || name), lower(?3)))
+		AND (?4 = '' OR EXISTS (SELECT 1 FROM json_each(summary, '$.tags') WHERE value = ?4))`
+	count, args := `SELECT count(*)`+matching, []any{f.Kind, f.Status, f.Text, f.Tag}
+	page, err = collect(s.db, func(rows *sql.Rows) (summary result.Summary, err error) {
+		var status result.Status
+		var encoded []byte
+		if err = rows.Scan(&status, &encoded); err == nil {
+			err = json.Unmarshal(encoded, &summary)
+		}
+		summary.Status = status
+		return summary, err
+	}, `SELECT status, summary`+matching+` ORDER BY seq DESC LIMIT ?5 OFFSET ?6`, append(args, f.Limit, f.Offset)...)
+	if f == (Filter{Limit: f.Limit, Offset: f.Offset}) {
+		count, args = `SELECT count(*) FROM results`, nil // reads an index and no rows
+	}
+	if err == nil {
+		err = s.db.QueryRow(count, args...).Scan(&total)
+	}
+	return page, total, s.wrap(err)
+}
+
+// Segments reads the segments of a result that have ended.
+func (s *Store) Segments(id string) ([]result.Segment, error) {
+	segments, err := collect(s.db, scanJSON[result.Segment], `SELECT json FROM segments JOIN results ON result = seq WHERE id = ? ORDER BY segment`, id)
+	return segments, s.wrap(err)
+}
+
+// Activity reads the latest tool calls, newest first.
+func (s *Store) Activity(limit int) ([]result.Activity, error) {
+	calls, err := collect(s.db, scanJSON[result.Activity], `SELECT json FROM activity ORDER BY seq DESC LIMIT ?`, limit)
+	return calls, s.wrap(err)
+}
+
+func scanJSON[T any](rows *sql.Rows) (value T, err error) {
+	var encoded []byte
+	if err = rows.Scan(&encoded); err == nil {
+		err = json.Unmarshal(encoded, &value)
+	}
+	return value, err
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+
+	"perflab/analysis/result"
+)
+
+// Update is what a job has to write since it last did.
+type Update struct {
+	Result    result.Result
+	Segments  []result.Segment
+	Intervals []result.Interval
+}
+
+// newID avoids characters that look alike, and starts with a letter so that nothing takes it for a number.
+func newID() string {
+	const letters, all = "abcdfghjkmnpqrstuvwxyz", "abcdfghjkmnpqrstuvwxyz23456789"
+	id := []byte{letters[rand.N(len(letters))], "23456789"[rand.N(8)]} //nolint:gosec // an id is no secret
+	for range 4 {
+		id = append(id, all[rand.N(len(all))]) //nolint:gosec // as above
+	}
+	return string(id)
+}
+
+// Create stores a new result for the process named owner, and returns its id.
+func (s *Store) Create(u Update, owner string) (id string, err error) {
+	r := &u.Result
+	err = s.write(func(tx *sql.Tx) error {
+		var seq int64
+		err := sql.ErrNoRows
+		for errors.Is(err, sql.ErrNoRows) { // the id was taken
+			r.ID = newID()
+			err = tx.QueryRow(`INSERT INTO results (id, kind, status, name, target, owner, summary) VALUES (?, ?, ?, ?, ?, ?, '')
+				ON CONFLICT (id) DO NOTHING RETURNING seq`, r.ID, r.Kind, r.Status, r.Name, r.Target, owner).Scan(&seq)
+		}
+		if err != nil {
+			return err
+		}
+		if err := insertJSON(tx, r.Asked, `INSERT INTO requests (json, result) VALUES (?, ?)`, seq); err != nil {
+			return err
+		}
+		return apply(tx, seq, u)
+	})
+	return r.ID, err
+}
+
+// Save writes u in one transaction.
+func (s *Store) Save(u Update) error {
+	return s.write(func(tx *sql.Tx) error {
+		seq, err := find(tx, u.Result.ID)
+		if err != nil {
+			return err
+		}
+		return apply(tx, seq, u)
+	})
+}
+
+func apply(tx *sql.Tx, seq int64, u Update) error {
+	document := u.Result
+	document.Asked = result.Asked{}
+	err := errors.Join(
+		insertJSON(tx, u.Result.Summary(), `UPDATE results SET summary = ?, status = ? WHERE seq = ?`, u.Result.Status, seq),
+		insertJSON(tx, document, `INSERT OR REPLACE INTO documents (json, result) VALUES (?, ?)`, seq))
+	for _, segment := range u.Segments {
+		err = errors.Join(err, insertJSON(tx, segment, `INSERT OR REPLACE INTO segments (json, result, segment) VALUES (?, ?, ?)`, seq, segment.Index))
+	}
+	if err != nil || len(u.Intervals) == 0 {
+		return err
+	}
+	if err := insertIntervals(tx, seq, u.Intervals); err != nil {
+		return err
+	}
+	return compact(tx, seq)
+}
+
+// insertJSON runs a statement whose first parameter is value as JSON.
+func insertJSON[T any](tx *sql.Tx, value T, statement string, args ...any) error {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		_, err = tx.Exec(statement, append([]any{string(encoded)}, args...)...)
+	}
+	return err
+}
+
+// Delete removes results that have ended, all of them or none, and returns their ids.
+func (s *Store) Delete(refs []string) (ids []string, err error) {
+	err = s.write(func(tx *sql.Tx) error {
+		seqs := map[int64]bool{}
+		for _, ref := range refs {
+			seq, err := find(tx, ref)
+			if err != nil {
+				return err
+			}
+			seqs[seq] = true
+		}
+		for seq := range seqs {
+			var id string
+			var status result.Status
+			if err := tx.QueryRow(`DELETE FROM results WHERE seq = ? RETURNING id, status`, seq).Scan(&id, &status); err != nil {
+				return err
+			}
+			if ids = append(ids, id); status.Active() {
+				return result.Errorf(result.CodeConflict, "%s is still %s, so nothing was removed", id, status).WithFix("End it first with `perflab stop`.")
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// AddActivity records a tool call, and forgets the oldest beyond a thousand.
+func (s *Store) AddActivity(a result.Activity) error {
+	return s.write(func(tx *sql.Tx) error {
+		if err := insertJSON(tx, a, `INSERT INTO activity (json) VALUES (?)`); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`DELETE FROM activity WHERE seq <= last_insert_rowid() - 1000`)
+		return err
+	})
+}
