@@ -1,0 +1,184 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"perflab/analysis/result"
+)
+
+// headerLines is an object of headers in the schema, and "Name: value" lines to the engine.
+type headerLines []string
+
+// bind fills the struct args from a call. It repairs what can mean only one
+// thing and says so; anything else is an error, never a guess.
+func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (repairs []string, err error) {
+	raw := params.RawArguments
+	if raw == nil {
+		raw, _ = json.Marshal(params.Arguments) // it came from JSON
+	}
+	given := unwrap(gjson.ParseBytes(raw))
+	if given.Type != gjson.Null && !given.IsObject() {
+		return nil, result.Invalidf("the arguments are not a JSON object").WithFix("Pass an object with these names: " + all.names() + ".")
+	}
+	bound := map[string]bool{}
+	for key, value := range given.ForEach {
+		if value.Type == gjson.Null {
+			continue
+		}
+		p, known := all.named(key.Str)
+		if !known {
+			return nil, result.Invalidf("there is no argument %q", result.Clip(key.Str, 60)).WithFix("Use only these: " + all.names() + ".")
+		}
+		if bound[p.name] {
+			return nil, result.Invalidf("%s was given twice, under different names", p.name).WithFix("Give it once, as " + p.name + ".")
+		}
+		bound[p.name] = true
+		repaired, err := p.set(args.FieldByIndex(p.field.Index), value)
+		if err != nil {
+			return nil, err
+		}
+		if key.Str != p.name {
+			repairs = append(repairs, fmt.Sprintf("Read the argument %s as %s.", result.Clip(key.Str, 40), p.name))
+		}
+		if repaired {
+			repairs = append(repairs, fmt.Sprintf("Converted %s to its type, %s.", p.name, p.schema().Type))
+		}
+	}
+	for _, p := range all {
+		if p.required() && !bound[p.name] {
+			return nil, result.Invalidf("%s is missing", p.name).WithFix("Add " + p.name + ": " + p.schema().Description)
+		}
+	}
+	return repairs, nil
+}
+
+func (all parameters) names() string {
+	names := make([]string, len(all))
+	for i, p := range all {
+		names[i] = p.name
+	}
+	return result.Join(names)
+}
+
+// named ignores case and separators, so durationSeconds finds duration_seconds.
+func (all parameters) named(name string) (parameter, bool) {
+	bare := strings.NewReplacer("_", "", "-", "", " ", "")
+	same := func(other string) bool { return strings.EqualFold(bare.Replace(name), bare.Replace(other)) }
+	for _, p := range all {
+		if same(p.name) || slices.ContainsFunc(strings.Fields(p.field.Tag.Get("also")), same) {
+			return p, true
+		}
+	}
+	return parameter{}, false
+}
+
+// unwrap reads an object or array that came inside a string.
+func unwrap(value gjson.Result) gjson.Result {
+	if inner := gjson.Parse(value.Str); inner.Type == gjson.JSON && gjson.Valid(value.Str) {
+		return inner
+	}
+	return value
+}
+
+// set stores value in field, and reports whether it came as another type.
+func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, err error) {
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(p.valueType()))
+		field = field.Elem()
+	}
+	s, ok := p.schema(), true
+	switch s.Type {
+	case "string":
+		field.SetString(textOf(value))
+		repaired = value.Type != gjson.String
+		if len(s.Enum) > 0 {
+			field.SetString(strings.ToLower(field.String()))
+		}
+	case "boolean":
+		flag, err := strconv.ParseBool(textOf(value))
+		field.SetBool(flag)
+		ok, repaired = err == nil, !value.IsBool()
+	case "integer", "number":
+		ok, repaired = setNumber(field, textOf(value)), value.Type != gjson.Number
+	case "array":
+		var items []string
+		for _, item := range unwrap(value).Array() {
+			items = append(items, textOf(item))
+		}
+		field.Set(reflect.ValueOf(items))
+		ok, repaired = !value.IsObject(), !value.IsArray()
+	case "object":
+		var lines headerLines
+		lines, ok = headersOf(unwrap(value))
+		field.Set(reflect.ValueOf(lines))
+		repaired = !value.IsObject()
+	}
+	if !ok {
+		shown := ""
+		if s.Type != "object" { // headers may hold credentials
+			shown = ", not " + result.Clip(value.Raw, 60)
+		}
+		return false, result.Invalidf("%s must be of type %s%s", p.name, s.Type, shown).WithFix("Correct " + p.name + ": " + s.Description)
+	}
+	return repaired, nil
+}
+
+// textOf gives a string's content, and anything else as the JSON that it was written in.
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Str
+	}
+	return value.Raw
+}
+
+func setNumber(field reflect.Value, text string) bool {
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if field.Type() == reflect.TypeFor[result.Seconds]() {
+		var seconds result.Seconds
+		seconds, err = result.ParseSeconds(text)
+		number = float64(seconds)
+	}
+	switch {
+	case err != nil || math.IsNaN(number) || math.Abs(number) > 1<<53:
+		return false
+	case field.CanFloat():
+		field.SetFloat(number)
+		return true
+	default:
+		field.SetInt(int64(number))
+		return number == math.Trunc(number)
+	}
+}
+
+// headersOf takes an object, or "Name: value" lines alone or in an array.
+func headersOf(value gjson.Result) (lines headerLines, ok bool) {
+	if !value.IsObject() {
+		for _, line := range value.Array() {
+			if line.Type != gjson.String {
+				return nil, false
+			}
+			if line.Str != "" {
+				lines = append(lines, line.Str)
+			}
+		}
+		return lines, true
+	}
+	for name, content := range value.ForEach {
+		if content.Type == gjson.JSON || strings.Contains(name.Str, ":") {
+			return nil, false
+		}
+		if content.Type != gjson.Null {
+			lines = append(lines, name.Str+": "+textOf(content))
+		}
+	}
+	return lines, true
+}

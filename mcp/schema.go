@@ -1,0 +1,82 @@
+package mcp
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// parameter is one argument of a tool. It is declared as a struct field with these tags:
+//
+//	json      its name
+//	about     its description
+//	also      other names that can mean nothing else, separated by spaces
+//	enum      its values, separated by spaces
+//	required  "true"
+type parameter struct {
+	name  string
+	field reflect.StructField
+}
+
+type parameters []parameter
+
+func parametersOf(arguments reflect.Type) parameters {
+	var all parameters
+	for _, field := range reflect.VisibleFields(arguments) {
+		if !field.Anonymous {
+			all = append(all, parameter{field.Tag.Get("json"), field})
+		}
+	}
+	return all
+}
+
+func (p parameter) required() bool { return p.field.Tag.Get("required") == "true" }
+
+// valueType sees through the pointer that marks an argument whose zero differs from its absence.
+func (p parameter) valueType() reflect.Type {
+	if p.field.Type.Kind() == reflect.Pointer {
+		return p.field.Type.Elem()
+	}
+	return p.field.Type
+}
+
+// schema is the plainest JSON Schema: several clients reject lists of types, unions and arrays without items.
+type schema struct {
+	Type        string            `json:"type"`
+	Description string            `json:"description,omitempty"`
+	Enum        []string          `json:"enum,omitempty"`
+	Items       *schema           `json:"items,omitempty"`
+	Values      *schema           `json:"additionalProperties,omitempty"`
+	Properties  map[string]schema `json:"properties,omitempty"`
+	Required    []string          `json:"required,omitempty"`
+}
+
+func (p parameter) schema() schema {
+	s := schema{Description: p.field.Tag.Get("about"), Enum: strings.Fields(p.field.Tag.Get("enum"))}
+	switch t := p.valueType(); {
+	case t == reflect.TypeFor[headerLines]():
+		s.Type, s.Values = "object", &schema{Type: "string"}
+	case t.Kind() == reflect.Slice:
+		s.Type, s.Items = "array", &schema{Type: "string"}
+	case t.Kind() == reflect.Bool:
+		s.Type = "boolean"
+	case t.Kind() == reflect.Int || t.Kind() == reflect.Int64:
+		s.Type = "integer"
+	case t.Kind() == reflect.Float64:
+		s.Type = "number"
+	default:
+		s.Type = "string"
+	}
+	return s
+}
+
+func (all parameters) schema() json.RawMessage {
+	s := schema{Type: "object", Properties: map[string]schema{}}
+	for _, p := range all {
+		if s.Properties[p.name] = p.schema(); p.required() {
+			s.Required = append(s.Required, p.name)
+		}
+	}
+	encoded, _ := json.Marshal(s) // a schema always encodes
+	return encoded
+}

@@ -1,0 +1,54 @@
+package mcp
+
+import (
+	"regexp"
+	"strings"
+
+	"perflab/analysis/report"
+	"perflab/engine/demo"
+)
+
+var vocabulary = report.Vocabulary{
+	Run: "run_load_test", Wait: `check_status(result_id="%s")`, Stop: `stop_test(result_id="%s")`, Show: `check_status(result_id="%s")`,
+	Rerun: `rerun_test(result_id="%s")`, Report: `generate_report(result_ids=["%s"])`, NextPage: "list_results(offset=%d)",
+}
+
+// spellings holds the tools' word for each flag and command that the engine's advice names.
+// What is not here, such as --allow, is for a person to do.
+var spellings = map[string]string{
+	"--users": "concurrent_users", "--duration": "duration_seconds", "--requests": "requests", "--rate": "rate",
+	"--poisson": "poisson", "--warm-up": "warm_up_seconds", "--timeout": "timeout_seconds", "--threshold": "thresholds",
+	"--abort-on": "abort_on", "--method": "method", "--header": "headers", "--body": "body", "--body-file": "body_file",
+	"--user": "basic_auth", "--http2": "http2", "--streams": "streams", "--new-connections": "new_connections",
+	"--location": "follow_redirects", "--insecure": "insecure", "--cacert": "cacert", "--cert": "cert", "--key": "key",
+	"--expect-status": "expect_status", "--expect-body": "expect_body", "--expect-json": "expect_json",
+	"--kind": "kind", "--status": "status", "--limit": "limit", "--offset": "offset",
+	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url",
+	"`perflab list`": "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
+	"`perflab compare`": "compare_endpoints", "`perflab rerun`": "rerun_test", "`perflab show`": "check_status",
+	`Write each --header as "Name: value"`: `Write headers as {"Name": "value"}, each`,
+}
+
+var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-z]+`")
+
+// respell puts advice into the words of the tools.
+func respell(advice string) string {
+	return spelled.ReplaceAllStringFunc(advice, func(word string) string {
+		if spelling, ok := spellings[word]; ok {
+			return spelling
+		}
+		return word
+	})
+}
+
+// demoHint tells an agent where it can try the tools.
+func (s *Server) demoHint() string {
+	if s.options.DemoURL == "" {
+		return ""
+	}
+	var paths []string
+	for _, endpoint := range demo.Endpoints {
+		paths = append(paths, endpoint.Path)
+	}
+	return "\nA demo API runs at " + s.options.DemoURL + " with " + strings.Join(paths, ", ") + "."
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"perflab/engine"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var req engine.RunRequest
+	cmd := &cobra.Command{
+		Use: "run URL", Short: "Load-test an endpoint", GroupID: "test", Args: needs(1, 1),
+		Example: `perflab run localhost:8080/health
+perflab run localhost:8080/orders -c 50 -d 30s --body '{"id":1}'
+perflab run localhost:8080/search --rate 500 --threshold 'p99<200ms'`,
+		RunE: a.withLab(func(ctx context.Context, lab *engine.Lab, args []string) error {
+			req.Request.URL = args[0]
+			r, err := lab.StartRun(ctx, person, req)
+			if err == nil {
+				_, err = a.follow(ctx, lab, r)
+			}
+			return err
+		}),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	addLoadFlags(flags, &req.Load)
+	flags.VarP(countFlag(&req.Load.Requests), "requests", "n", "send exactly this many requests")
+	flags.Var(secondsFlag(&req.Load.Drain), "drain", "time that requests in flight at the deadline get to finish (5s)")
+	flags.StringArrayVar(&req.Load.Thresholds, "threshold", nil, "exit 1 unless this holds, such as 'p99<200ms'; repeatable")
+	addRequestFlags(flags, &req.Request)
+	addLabelFlags(flags, &req.Labels)
+	a.addJSONFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,75 @@
+package dashboard
+
+import (
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"perflab/analysis/result"
+)
+
+type styles struct {
+	brand, title, key, faint, selected lipgloss.Style
+	good, warning, bad, accent, second lipgloss.Style
+}
+
+func newStyles(dark bool) styles {
+	on := lipgloss.LightDark(dark)
+	colour := func(onLight, onDark string) lipgloss.Style {
+		return lipgloss.NewStyle().Foreground(on(lipgloss.Color(onLight), lipgloss.Color(onDark)))
+	}
+	accent := colour("25", "75")
+	return styles{
+		brand: accent.Reverse(true).Bold(true), title: lipgloss.NewStyle().Bold(true), key: accent.Bold(true),
+		faint: colour("241", "246"), selected: lipgloss.NewStyle().Bold(true).Background(on(lipgloss.Color("254"), lipgloss.Color("237"))),
+		good: colour("28", "78"), warning: colour("130", "214"), bad: colour("160", "203"), accent: accent, second: colour("91", "177"),
+	}
+}
+
+// status gives a status its symbol and its colour.
+func (s styles) status(status result.Status) (string, lipgloss.Style) {
+	switch status {
+	case result.Running:
+		return "●", s.accent
+	case result.Completed:
+		return "✓", s.good
+	case result.Failed:
+		return "✗", s.bad
+	case result.Queued:
+		return "○", s.faint
+	default:
+		return "■", s.warning
+	}
+}
+
+func widthOf(text string) int { return ansi.StringWidth(text) }
+
+func clip(text string, width int) string { return ansi.Truncate(text, max(width, 0), "…") }
+
+// left and right make text exactly width cells wide.
+func left(text string, width int) string {
+	text = clip(text, width)
+	return text + strings.Repeat(" ", max(width-widthOf(text), 0))
+}
+
+func right(text string, width int) string {
+	text = clip(text, width)
+	return strings.Repeat(" ", max(width-widthOf(text), 0)) + text
+}
+
+// fit makes lines exactly height long.
+func fit(lines []string, height int) []string {
+	fitted := make([]string, max(height, 0))
+	copy(fitted, lines)
+	return fitted
+}
+
+// wrap breaks text into lines with a margin of one cell.
+func wrap(text string, width int) []string {
+	lines := strings.Split(ansi.Wrap(text, max(width-2, 1), ""), "\n")
+	for i := range lines {
+		lines[i] = " " + lines[i]
+	}
+	return lines
+}
