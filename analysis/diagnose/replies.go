@@ -53,6 +53,19 @@ func failures(s *result.Segment) *result.Finding {
 	return finding
 }
 
+func unanswered(s *result.Segment) *result.Finding {
+	t := &s.Tally
+	if t.Unfinished*20 <= t.Sent {
+		return nil
+	}
+	return &result.Finding{
+		Cause: result.CauseUnknown, Severity: result.High, Confidence: result.High,
+		Summary:  share(t.Unfinished, t.Sent) + " of requests had no reply by the end of the test.",
+		Evidence: []string{"they had waited up to " + result.FormatMillis(result.Millis(t.Censored.Max))},
+		Advice:   []string{"Send one request with --requests 1 to see whether the server hangs or is only overloaded."},
+	}
+}
+
 // FailureFix says what to do about a cause of failed requests.
 func FailureFix(failure result.Failure) string {
 	switch failure {

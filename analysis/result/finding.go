@@ -11,6 +11,7 @@ const (
 	CauseRateNotMet     Cause = "rate_not_met"
 	CauseRedirects      Cause = "redirects"
 	CauseCacheHits      Cause = "cache_hits"
+	CauseUnknown        Cause = "unknown"
 	CauseWarmUp         Cause = "warm_up"
 	CauseDegradation    Cause = "degradation"
 	CauseCarryOver      Cause = "carry_over"

@@ -20,7 +20,8 @@ type benchCase struct {
 	// checks makes each reply hold a text. perflab also checks a JSON value.
 	checks bool
 	peers  []tool
-	dir    string
+	// dir takes the tools' files. idleURL tells when the server has finished with the run before.
+	dir, idleURL string
 }
 
 func cases(nginx *testbed.Nginx) []benchCase {

@@ -66,7 +66,7 @@ func run() error {
 		if !wantedCase.MatchString(c.name) {
 			continue
 		}
-		c.dir = dir
+		c.dir, c.idleURL = dir, nginx.Plain
 		contenders := []tool{perflab}
 		for _, peer := range c.peers {
 			if _, err := exec.LookPath(peer.name); err != nil {
@@ -87,6 +87,7 @@ func contest(c benchCase, contenders []tool) error {
 	runs := make([][]measurement, len(contenders))
 	for range *rounds {
 		for i, t := range contenders {
+			awaitIdle(c.idleURL)
 			m, err := measure(t, c)
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", c.name, t.name, err)

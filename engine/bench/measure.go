@@ -4,7 +4,9 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -36,9 +38,26 @@ func measure(t tool, c benchCase) (measurement, error) {
 		return m, fmt.Errorf("%w\n%s", err, &output)
 	}
 	successes, err := t.successes(c, output.Bytes())
+	if err == nil && successes == 0 {
+		err = errors.New("no request succeeded; try a longer -d")
+	}
 	m.rps = float64(successes) / duration.Seconds()
 	m.cpuMicros = float64((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Microseconds()) / float64(successes)
 	return m, err
+}
+
+// awaitIdle lets the server work off the connections that the last tool abandoned.
+func awaitIdle(url string) {
+	const quick, inARow, mostTries = 5 * time.Millisecond, 5, 300
+	client := http.Client{Timeout: time.Second}
+	for quickReplies, tries := 0, 0; quickReplies < inARow && tries < mostTries; tries++ {
+		time.Sleep(20 * time.Millisecond)
+		start := time.Now()
+		reply, err := client.Head(url)
+		if quickReplies++; err != nil || reply.Body.Close() != nil || time.Since(start) > quick {
+			quickReplies = 0
+		}
+	}
 }
 
 // watchMemory follows a process's peak until it has gone. The peak in its

@@ -79,29 +79,49 @@ func (u *user) connect(ctx context.Context, timeout time.Duration) bool {
 // work sends until the schedule ends. ctx is cancelled at the cut-off.
 func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duration) {
 	x := &u.x
-	for u.fresh = true; ; {
-		arrival, now, ok := schedule.next(u)
-		if !ok {
-			return
+	var arrival time.Duration
+	var current request
+	begin := func() *wire.Request {
+		var now time.Duration
+		var ok bool
+		if arrival, now, ok = schedule.next(u); !ok {
+			return nil
 		}
-		req := u.runner.source.next(&u.position)
+		current = u.runner.source.next(&u.position)
 		x.Reset(now, timeout)
-		u.conn(req.Origin).Do(ctx, req.Request, x)
-		if u.runner.plan.FollowRedirects {
-			u.follow(ctx, req.Request)
-		}
+		return current.Request
+	}
+	next := func() *wire.Request {
 		unfinished := x.Err != nil && ctx.Err() != nil
 		if x.Err == nil {
-			judge(req.checks, x)
+			judge(current.checks, x)
 		}
 		u.shard.record(x, arrival, unfinished)
 		x.Release()
-
-		if _, closedLoop := schedule.(*closedSchedule); x.Err != nil && x.Failure.Shortage() {
-			sleep(ctx, shortagePause)
-		} else if x.Err != nil && closedLoop && x.Failure.NoConnection() {
-			sleep(ctx, connectPause)
+		if x.Err != nil {
+			pause(ctx, schedule, x.Failure)
 		}
+		return begin()
+	}
+
+	u.fresh = true
+	for req := begin(); req != nil; {
+		if !u.runner.plan.FollowRedirects {
+			req = u.conn(req.Origin).Repeat(ctx, req, x, next)
+			continue
+		}
+		u.conn(req.Origin).Do(ctx, req, x)
+		u.follow(ctx, req)
+		req = next()
+	}
+}
+
+// pause holds a user back after a failure that would otherwise repeat at once. A fixed rate paces itself.
+func pause(ctx context.Context, schedule schedule, failure result.Failure) {
+	if _, closedLoop := schedule.(*closedSchedule); failure.Shortage() {
+		sleep(ctx, shortagePause)
+	} else if closedLoop && failure.NoConnection() {
+		sleep(ctx, connectPause)
 	}
 }
 

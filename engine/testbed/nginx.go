@@ -30,7 +30,7 @@ type Nginx struct {
 }
 
 const nginxConfig = `daemon off; master_process off; pid nginx.pid; error_log error.log; worker_rlimit_nofile 20000;
-events { worker_connections 16384; multi_accept on; }
+events { worker_connections 16384; }
 http {
 	access_log %[1]s; keepalive_requests %[2]d; sendfile on; tcp_nopush on; open_file_cache max=10;
 	client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;

@@ -22,6 +22,7 @@ type h1conn struct {
 	origin Origin
 	link   link
 	parser parser
+	lane   lane
 	// closer is link.socket, for Close on other goroutines.
 	closer   atomic.Pointer[socket]
 	lastUsed time.Duration
@@ -65,7 +66,11 @@ func (c *h1conn) Close() {
 
 func (c *h1conn) Do(ctx context.Context, req *Request, x *Exchange) {
 	c.attempt(ctx, req, x)
-	// A server may close an idle connection just as a request is on its way (RFC 9112, section 9.3.1).
+	c.replayIfLost(ctx, req, x)
+}
+
+// replayIfLost allows for a server that closes an idle connection just as a request is on its way (RFC 9112, section 9.3.1).
+func (c *h1conn) replayIfLost(ctx context.Context, req *Request, x *Exchange) {
 	if x.Err != nil && x.Sent != 0 && c.reused && req.idempotent && x.lostUnanswered() && ctx.Err() == nil {
 		x.Replayed++
 		c.attempt(ctx, req, x)
@@ -96,12 +101,17 @@ func (c *h1conn) attempt(ctx context.Context, req *Request, x *Exchange) {
 		exchange = c.exchangeLarge
 	}
 	reusable, err := exchange(req, x)
+	c.settle(x, reusable && !req.closes, err)
+}
+
+// settle ends an exchange, and the connection unless it can carry another.
+func (c *h1conn) settle(x *Exchange, reusable bool, err error) {
 	if err != nil {
 		x.Fail(err)
 	} else {
 		c.lastUsed, c.reused = x.Done, true
 	}
-	if err != nil || !reusable || req.closes {
+	if err != nil || !reusable {
 		c.Close()
 	}
 }

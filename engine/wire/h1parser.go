@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"sync"
+	"time"
 
 	"perflab/analysis/result"
 )
@@ -30,7 +31,8 @@ type parser struct {
 	start, end int // the unread part of buf
 	budget     int // bytes left for lines
 	x          *Exchange
-	reads      int
+	reads      int  // how many the response has taken
+	dry        bool // forbids reading
 }
 
 // framing is what the headers say about the end of the body and of the connection.
@@ -51,11 +53,11 @@ func (p *parser) attach(src io.Reader) {
 
 // readResponse reads one final response into x, and reports whether the connection can carry another.
 func (p *parser) readResponse(req *Request, x *Exchange) (reusable bool, err error) {
-	p.x, p.reads, p.budget = x, 0, maxHead
+	p.x, p.reads, p.budget = x, min(p.end-p.start, 1), maxHead
 	var f framing
 	for x.Status < http.StatusOK && x.Status != http.StatusSwitchingProtocols {
 		x.Header.reset()
-		if f, err = p.readHead(); err != nil {
+		if f, err = p.recallOrReadHead(req); err != nil {
 			return false, err
 		}
 	}
@@ -78,6 +80,37 @@ func (p *parser) readResponse(req *Request, x *Exchange) (reusable bool, err err
 	}
 	// Bytes past the end of the response would be taken for the next one.
 	return !f.closes && p.start == p.end, err
+}
+
+// knownHead is a status line and headers, and what they mean.
+type knownHead struct {
+	raw     []byte
+	status  int
+	framing framing
+	learnt  time.Duration
+}
+
+// recallOrReadHead spares the parsing when a server repeats its headers byte
+// for byte, as most do within each second of their Date.
+func (p *parser) recallOrReadHead(req *Request) (framing, error) {
+	// A server whose headers always differ costs one copy in this time.
+	const relearnAfter = 20 * time.Millisecond
+	if p.start == p.end {
+		if err := p.fill(); err != nil {
+			return framing{}, err
+		}
+	}
+	known := req.knownHead.Load()
+	if known != nil && bytes.HasPrefix(p.buf[p.start:p.end], known.raw) && len(known.raw) <= p.budget {
+		p.start, p.budget, p.x.Status = p.start+len(known.raw), p.budget-len(known.raw), known.status
+		return known.framing, nil
+	}
+	start, reads := p.start, p.reads
+	f, err := p.readHead()
+	if err == nil && p.reads == reads && p.x.Header.empty() && (known == nil || p.x.FirstByte-known.learnt > relearnAfter) {
+		req.knownHead.Store(&knownHead{bytes.Clone(p.buf[start:p.start]), p.x.Status, f, p.x.FirstByte})
+	}
+	return f, err
 }
 
 func (p *parser) readHead() (framing, error) {
@@ -242,7 +275,7 @@ func (p *parser) readBody(size int64, keep int) error {
 		if size -= int64(n); size == 0 {
 			return nil
 		}
-		for size > readBuffer {
+		for size > readBuffer && !p.dry {
 			n, err := p.readBulk(int(min(size, 1<<30)), keep)
 			if size -= int64(n); size == 0 {
 				return nil
@@ -302,6 +335,9 @@ func (p *parser) line() ([]byte, error) {
 
 // fill reads at least one more byte, and keeps what is unread.
 func (p *parser) fill() error {
+	if p.dry {
+		return errIncomplete
+	}
 	if p.start > 0 {
 		p.start, p.end = 0, copy(p.buf, p.buf[p.start:p.end])
 	}

@@ -128,6 +128,11 @@ func (s *h2stream) Do(ctx context.Context, req *Request, x *Exchange) {
 	}
 }
 
+func (s *h2stream) Repeat(ctx context.Context, req *Request, x *Exchange, next func() *Request) *Request {
+	s.Do(ctx, req, x)
+	return next()
+}
+
 // errNoRoom ends a request for which one connection after another had no stream to spare.
 var errNoRoom = failf(result.FailStreamReset, "the server accepts connections but no streams on them")
 

@@ -19,6 +19,10 @@ func (h *Header) reset() {
 	h.TraceID, h.CacheHit = h.TraceID[:0], h.CacheHit[:0]
 }
 
+func (h *Header) empty() bool {
+	return len(h.Encoding)+len(h.Location)+len(h.ServerTiming)+len(h.TraceID)+len(h.CacheHit) == 0
+}
+
 // text lets HTTP/1.1's bytes and HPACK's strings share code without a copy.
 type text interface{ string | []byte }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/http2/hpack"
 )
@@ -87,6 +88,9 @@ type Request struct {
 	bodiless   bool // the reply has no body whatever its headers say
 	idempotent bool
 	closes     bool // the connection ends with the reply
+	simple     bool // it fits the lane
+	// knownHead is the start of a recent reply.
+	knownHead atomic.Pointer[knownHead]
 }
 
 // Prepare encodes m for the client's connections.
@@ -98,6 +102,7 @@ func (c *Client) Prepare(m Message) *Request {
 		req.idempotent = true
 	}
 	req.http1 = c.encodeHTTP1(&m)
+	req.simple = !m.Origin.TLS && !req.closes && len(req.http1) <= smallRequest
 	if c.HTTP2 {
 		req.http2 = fieldsHTTP2(&m)
 	}
