@@ -82,6 +82,8 @@ func (p *pacedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
 	return 0, 0, false
 }
 
+func (*pacedSchedule) waits() bool { return true }
+
 // pace releases every arrival that is due, and sleeps until the next. It
 // sleeps to the timetable and not for the gap, so lateness never adds up.
 func (p *pacedSchedule) pace(sending context.Context) {

@@ -14,6 +14,8 @@ type schedule interface {
 	// next blocks until a request is to go. It returns the instant from which
 	// its latency counts, and the present. It fails once the sending is over.
 	next(u *user) (arrival, now time.Duration, ok bool)
+	// waits reports whether next ever blocks.
+	waits() bool
 }
 
 // closedSchedule lets each user send as soon as it has its last reply.
@@ -54,6 +56,8 @@ func (c *closedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
 	}
 	return now, now, now < c.deadline && !c.stopped.Load() && (c.gap == 0 || c.sending.Err() == nil)
 }
+
+func (c *closedSchedule) waits() bool { return c.gap > 0 }
 
 // takeSlot lets a little unused allowance carry over, because timers are coarser than the gap.
 func (c *closedSchedule) takeSlot(now time.Duration) time.Duration {

@@ -104,14 +104,19 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 		return begin()
 	}
 
+	// Repeat may call next in the midst of its own work, where next can neither send nor hold up other streams.
+	p := u.runner.plan
+	repeat := !p.FollowRedirects && !(p.Options.HTTP2 && schedule.waits())
 	u.fresh = true
 	for req := begin(); req != nil; {
-		if !u.runner.plan.FollowRedirects {
+		if repeat {
 			req = u.conn(req.Origin).Repeat(ctx, req, x, next)
 			continue
 		}
 		u.conn(req.Origin).Do(ctx, req, x)
-		u.follow(ctx, req)
+		if p.FollowRedirects {
+			u.follow(ctx, req)
+		}
 		req = next()
 	}
 }

@@ -26,7 +26,8 @@ type Conn interface {
 	Do(ctx context.Context, req *Request, x *Exchange)
 	// Repeat is Do followed by next, which takes the outcome from x, resets it
 	// and returns the request to send after it, or nil. Repeat may go on to send
-	// those too, and returns the first that it has not. next must not use the Conn.
+	// those too, and returns the first that it has not. next must not use the Conn,
+	// and under HTTP/2 it must not wait after a complete reply.
 	Repeat(ctx context.Context, req *Request, x *Exchange, next func() *Request) *Request
 	// Close may be called from any goroutine. With ctx cancelled first, it ends a Do in progress.
 	Close()

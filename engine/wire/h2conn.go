@@ -61,6 +61,13 @@ type h2conn struct {
 // Write lets the framer append to whichever buffer is current.
 func (c *h2conn) Write(p []byte) (int, error) { return c.out.Write(p) }
 
+// Read sends what the frames read so far have given rise to, before it waits for more.
+func (c *h2conn) Read(p []byte) (int, error) {
+	c.mu.Lock()
+	c.flushAndUnlock()
+	return c.link.conn.Read(p)
+}
+
 // startHTTP2 exchanges the prefaces on l, or closes it.
 func startHTTP2(ctx context.Context, l link, deadline time.Duration) (*h2conn, error) {
 	c := &h2conn{
@@ -77,9 +84,7 @@ func startHTTP2(ctx context.Context, l link, deadline time.Duration) (*h2conn, e
 
 	defer context.AfterFunc(ctx, func() { _ = l.socket.Close() })()
 	_ = l.socket.SetDeadline(epoch.Add(deadline))
-	c.mu.Lock()
-	c.flushAndUnlock()
-	reader := newH2Reader(c, bufio.NewReaderSize(l.conn, h2ReadBuffer))
+	reader := newH2Reader(c, bufio.NewReaderSize(c, h2ReadBuffer))
 	if err := reader.readPreface(); err != nil {
 		_ = l.socket.Close()
 		if cause := classify(err, false); cause == result.FailTimeout || cause == result.FailHandshake {
@@ -116,6 +121,20 @@ func (c *h2conn) begin(s *h2stream, req *Request, x *Exchange) bool {
 		c.mu.Unlock()
 		return false
 	}
+	c.start(s, req, x)
+	if !c.flushing && s.pool.client.Streams > 1 {
+		// The other users of this connection were woken by the same read. Letting them run first puts all their requests in one write.
+		c.flushing = true
+		c.mu.Unlock()
+		runtime.Gosched()
+		c.mu.Lock()
+		c.flushing = false
+	}
+	c.flushAndUnlock()
+	return true
+}
+
+func (c *h2conn) start(s *h2stream, req *Request, x *Exchange) {
 	s.id, s.req, s.x, s.unsent = c.nextID, req, x, req.Body
 	s.window, s.unacked, s.length, s.reused = c.initialWindow, 0, -1, c.answered
 	s.conn.Store(c)
@@ -127,16 +146,30 @@ func (c *h2conn) begin(s *h2stream, req *Request, x *Exchange) bool {
 	x.Sent = Now()
 	c.writeHeaders(s)
 	c.writeBody(s)
-	if !c.flushing && s.pool.client.Streams > 1 {
-		// The other users of this connection were woken by the same read. Letting them run first puts all their requests in one write.
-		c.flushing = true
-		c.mu.Unlock()
-		runtime.Gosched()
-		c.mu.Lock()
-		c.flushing = false
+}
+
+// advance ends a stream that is complete, and starts the user's next one if it has lent the means.
+func (c *h2conn) advance(s *h2stream) {
+	if s.next == nil || c.retired {
+		c.end(s, nil)
+		return
 	}
-	c.flushAndUnlock()
-	return true
+	c.remove(s)
+	c.mu.Unlock()
+	req := s.next()
+	c.mu.Lock()
+	if req != nil && req.Origin == s.pool.origin && c.roomLocked() {
+		s.x.HTTP2 = true
+		c.start(s, req, s.x)
+		return
+	}
+	s.req, s.advanced = req, true
+	s.done <- struct{}{}
+}
+
+func (c *h2conn) remove(s *h2stream) {
+	i := slices.Index(c.streams, s)
+	c.streams = slices.Delete(c.streams, i, i+1)
 }
 
 func (c *h2conn) writeHeaders(s *h2stream) {
@@ -219,8 +252,7 @@ func (c *h2conn) stream(id uint32) *h2stream {
 
 // end hands the stream back to its user, as failed if err is not nil.
 func (c *h2conn) end(s *h2stream, err error) {
-	i := slices.Index(c.streams, s)
-	c.streams = slices.Delete(c.streams, i, i+1)
+	c.remove(s)
 	if err != nil {
 		s.x.Fail(err)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"golang.org/x/net/http2"
-	"golang.org/x/net/http2/hpack"
 
 	"perflab/analysis/result"
 )
@@ -24,7 +23,6 @@ var (
 // h2reader is the goroutine that reads a connection's frames and ends its streams.
 type h2reader struct {
 	conn    *h2conn
-	src     *bufio.Reader
 	framer  *http2.Framer
 	headers headerDecoder
 	// block gathers a header block that spans frames; endsStream comes from the first of them.
@@ -34,7 +32,7 @@ type h2reader struct {
 }
 
 func newH2Reader(conn *h2conn, src *bufio.Reader) *h2reader {
-	r := &h2reader{conn: conn, src: src, framer: http2.NewFramer(nil, src)}
+	r := &h2reader{conn: conn, framer: http2.NewFramer(nil, src)}
 	r.framer.SetReuseFrames()
 	r.framer.SetMaxReadFrameSize(defaultFrameSize)
 	r.headers.init()
@@ -69,7 +67,7 @@ func (r *h2reader) run() {
 			}
 			err = nil
 		}
-		c.flushAndUnlock()
+		c.mu.Unlock()
 		if err != nil {
 			c.fail(err)
 			return
@@ -185,7 +183,7 @@ func (r *h2reader) complete(s *h2stream) {
 	case len(s.unsent) > 0:
 		c.cancel(s, nil) // the server answered before the upload ended
 	default:
-		c.end(s, nil)
+		c.advance(s)
 	}
 }
 
@@ -243,44 +241,4 @@ func (r *h2reader) onSettings(f *http2.SettingsFrame) error {
 	_ = c.framer.WriteSettingsAck()
 	r.resumeUploads()
 	return err
-}
-
-// h2head is what a header block said.
-type h2head struct {
-	status int
-	length int64
-	noted  []hpack.HeaderField
-}
-
-// headerDecoder decodes a connection's header blocks, in order.
-type headerDecoder struct {
-	decoder *hpack.Decoder
-	head    h2head
-}
-
-func (d *headerDecoder) init() {
-	d.decoder = hpack.NewDecoder(defaultTableSize, func(field hpack.HeaderField) {
-		switch field.Name {
-		case ":status":
-			if status, _ := decimal(field.Value); len(field.Value) == 3 {
-				d.head.status = int(status)
-			}
-		case "content-length":
-			if length, ok := decimal(field.Value); ok {
-				d.head.length = length
-			}
-		default:
-			d.head.noted = append(d.head.noted, field)
-		}
-	})
-	d.decoder.SetMaxStringLength(maxHead)
-}
-
-// decode's result is valid until the next call.
-func (d *headerDecoder) decode(block []byte) (*h2head, error) {
-	d.head = h2head{length: -1, noted: d.head.noted[:0]}
-	if _, err := d.decoder.Write(block); err != nil {
-		return nil, err
-	}
-	return &d.head, d.decoder.Close()
 }

@@ -59,6 +59,9 @@ type h2stream struct {
 	unacked uint32
 	length  int64 // from Content-Length, or -1
 	reused  bool
+	next    func() *Request
+	// advanced says that the reader has called next, and req is what that returned.
+	advanced bool
 }
 
 func newStream(pool *h2pool) *h2stream {
@@ -119,6 +122,10 @@ func (s *h2stream) Close() {
 
 func (s *h2stream) Do(ctx context.Context, req *Request, x *Exchange) {
 	s.attempt(ctx, req, x)
+	s.replayIfLost(ctx, s.req, x)
+}
+
+func (s *h2stream) replayIfLost(ctx context.Context, req *Request, x *Exchange) {
 	if x.Err == nil || !x.HTTP2 || x.Sent == 0 || ctx.Err() != nil {
 		return
 	}
@@ -128,8 +135,15 @@ func (s *h2stream) Do(ctx context.Context, req *Request, x *Exchange) {
 	}
 }
 
+// Repeat lends next to the connection's reader. It then starts each request
+// itself, with no switch of goroutines, and sends all that one read gave rise to in one write.
 func (s *h2stream) Repeat(ctx context.Context, req *Request, x *Exchange, next func() *Request) *Request {
-	s.Do(ctx, req, x)
+	s.next, s.advanced = next, false
+	s.attempt(ctx, req, x)
+	if s.next = nil; s.advanced {
+		return s.req
+	}
+	s.replayIfLost(ctx, s.req, x)
 	return next()
 }
 
