@@ -12,6 +12,8 @@ import (
 const (
 	// maxBacklog bounds the arrivals that wait for a user. Later ones are not sent.
 	maxBacklog = 1 << 20
+	// quantum is the least time between releases. Waking this process and the server costs more than a request.
+	quantum = time.Millisecond
 	// lastCall is how long the final arrivals get to find a user.
 	lastCall = 20 * time.Millisecond
 )
@@ -103,7 +105,11 @@ func (p *pacedSchedule) pace(sending context.Context) {
 			timetable.advance()
 		}
 		p.grow()
-		if wait := min(dueAt(), s.deadline) - wire.Now(); wait > Tick && !counted() {
+		wake := dueAt()
+		if wake > now {
+			wake = max(wake, now+quantum)
+		}
+		if wait := min(wake, s.deadline) - wire.Now(); wait > Tick && !counted() {
 			sleep(sending, wait)
 		} else if !counted() {
 			time.Sleep(wait)
