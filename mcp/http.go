@@ -1,8 +1,8 @@
 package mcp
 
 import (
-	"context"
 	"crypto/subtle"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
@@ -41,8 +41,9 @@ func (s *Server) Handler(token string) http.Handler {
 	const idleSession = 24 * time.Hour
 	mux := http.NewServeMux()
 	// admit checks the Host of every route, and knows when a token makes that needless.
-	mux.Handle("/mcp", outliveConnection(server.NewStreamableHTTPServer(s.mcp,
-		server.WithStateful(true), server.WithSessionIdleTTL(idleSession), server.WithDisableLocalhostProtection(true))))
+	mux.Handle("/mcp", &detacher{next: server.NewStreamableHTTPServer(s.mcp,
+		server.WithStateful(true), server.WithSessionIdleTTL(idleSession), server.WithDisableLocalhostProtection(true),
+		server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))}) // its log would write across the dashboard
 	s.addRoutes(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if admit(w, r, token) {
@@ -70,17 +71,4 @@ func admit(w http.ResponseWriter, r *http.Request, token string) bool {
 		return true
 	}
 	return false
-}
-
-// outliveConnection keeps a call going when its connection drops, so that only
-// the client's own cancellation stops a test. Streams that only listen end with their connection.
-func outliveConnection(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && r.Header.Get("Mcp-Method") != "subscriptions/listen" {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 2*defaultPatience)
-			defer cancel()
-			r = r.WithContext(ctx)
-		}
-		next.ServeHTTP(w, r)
-	})
 }
