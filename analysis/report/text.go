@@ -9,14 +9,16 @@ import (
 )
 
 // page gathers paragraphs of plain text.
-type page struct{ strings.Builder }
+type page struct{ text strings.Builder }
+
+func (p *page) String() string { return p.text.String() }
 
 func (p *page) paragraph(lines ...string) {
-	if len(lines) > 0 && p.Len() > 0 {
-		p.WriteByte('\n')
+	if len(lines) > 0 && p.text.Len() > 0 {
+		p.text.WriteByte('\n')
 	}
 	for _, line := range lines {
-		p.WriteString(Safe(line) + "\n")
+		p.text.WriteString(Safe(line) + "\n")
 	}
 }
 

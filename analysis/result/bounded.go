@@ -23,8 +23,8 @@ func (r Result) Bounded() Result {
 	for _, cut := range []func(){
 		func() { r.Request = r.Request.clipped(500, 20) },
 		func() { r.Request = r.Request.clipped(100, 5) },
-		func() { r.Run.shorten(2) },
-		func() { r.Run.shorten(0) },
+		func() { r.shorten(2) },
+		func() { r.shorten(0) },
 		func() { r.Request, r.Load, r.Notes = nil, nil, r.Notes[:min(len(r.Notes), 2)] },
 		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 2)], failedFirst(r.Gates, 10) },
 	} {

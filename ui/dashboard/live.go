@@ -69,11 +69,15 @@ func (s *shared) charts(d detailMsg, height int) []string {
 	if rps != "-" {
 		rps += "/s"
 	}
+	trouble := s.styles.good
+	if d.result.Failed > 0 {
+		trouble = s.styles.bad
+	}
 	perSecond := func(v float64) string { return result.FormatNumber(v) + "/s" }
 	charts := []chart{
 		{"Throughput", rps, s.styles.accent, result.Interval.RPS, perSecond},
 		{"Latency p99", p99, s.styles.second, func(i result.Interval) float64 { return result.Millis(i.Latency.Quantile(0.99)) }, result.FormatMillis},
-		{"Errors", errors, s.styles.bad, func(i result.Interval) float64 { return result.PerSecond(i.Failed, i.Width) }, perSecond},
+		{"Errors", errors, trouble, func(i result.Interval) float64 { return result.PerSecond(i.Failed, i.Width) }, perSecond},
 	}
 	width, rows := s.width-labelWidth-2, (height-1)/len(charts)
 	if width < 4 || rows < 1 {

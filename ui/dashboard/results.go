@@ -168,7 +168,7 @@ func (r *resultsScreen) testDemo(endpoint int) tea.Cmd {
 	}
 }
 
-func (r *resultsScreen) tableRows() int { return max(r.height/4, 1) }
+func (r *resultsScreen) tableRows() int { return max(r.height/5, 1) }
 
 func (r *resultsScreen) view() []string {
 	if !r.loaded {
