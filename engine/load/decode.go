@@ -2,12 +2,14 @@ package load
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -61,7 +63,12 @@ func (d *decoder) reader(encoding string, body []byte) (io.Reader, error) {
 	case "gzip", "x-gzip":
 		return &d.gzip, d.gzip.Reset(&d.src)
 	case "deflate":
-		return zlib.NewReader(&d.src)
+		reader, err := zlib.NewReader(&d.src)
+		if errors.Is(err, zlib.ErrHeader) { // some servers leave the wrapper out, which curl and browsers accept
+			d.src.Reset(body)
+			return flate.NewReader(&d.src), nil
+		}
+		return reader, err
 	case "br":
 		return &d.brotli, d.brotli.Reset(&d.src)
 	case "zstd":

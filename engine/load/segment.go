@@ -17,7 +17,8 @@ const (
 	Tick = 250 * time.Millisecond
 	// stopDrain bounds the wait for requests in flight when someone has asked to stop.
 	stopDrain = time.Second
-	never     = time.Duration(math.MaxInt64)
+	// never leaves room above it, so that adding a drain or a margin cannot overflow.
+	never = time.Duration(math.MaxInt64 / 2)
 )
 
 // segment is the life of one stretch of load:
@@ -143,7 +144,7 @@ func (s *segment) supervise(ctx context.Context, done <-chan struct{}) window {
 	}
 
 	// A stop ends the wait for the deadline, and shortens the drain.
-	waitUntil(min(s.deadline, never-time.Hour)+s.load.Drain.Duration(), ctx.Done())
+	waitUntil(s.deadline+s.load.Drain.Duration(), ctx.Done())
 	if ctx.Err() != nil {
 		waitUntil(wire.Now()+min(stopDrain, s.load.Drain.Duration()), nil)
 	}

@@ -98,7 +98,9 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 		}
 		u.shard.record(x, arrival, unfinished)
 		x.Release()
-		if x.Err != nil {
+		if unfinished {
+			return nil // past the cut-off nothing can leave, so what is left of a backlog is not sent
+		} else if x.Err != nil {
 			pause(ctx, schedule, x.Failure)
 		}
 		return begin()

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -16,7 +17,7 @@ type NginxOptions struct {
 	// Launcher goes before the command, as in "taskset -c 1".
 	Launcher  []string
 	AccessLog bool
-	// RequestsPerConnection is nginx's keepalive_requests.
+	// RequestsPerConnection is nginx's keepalive_requests. Zero gives its default, 1,000.
 	RequestsPerConnection int
 }
 
@@ -55,7 +56,7 @@ func StartNginx(dir string, options NginxOptions) (*Nginx, error) {
 	if options.AccessLog {
 		accessLog = "access.log"
 	}
-	config := fmt.Sprintf(nginxConfig, accessLog, options.RequestsPerConnection, addresses[0], addresses[1], addresses[2])
+	config := fmt.Sprintf(nginxConfig, accessLog, cmp.Or(options.RequestsPerConnection, 1000), addresses[0], addresses[1], addresses[2])
 	n.Certificate, err = NewCertificate(dir)
 	if err = errors.Join(err,
 		os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600),
