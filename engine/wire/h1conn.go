@@ -51,6 +51,9 @@ func (c *h1conn) adopt(ctx context.Context, l link, x *Exchange) {
 	if !c.origin.TLS && l.socket.canSkip() {
 		c.parser.skip = l.socket.skip
 	}
+	if l.socket.raw != nil && !c.client.NewConnections {
+		l.socket.nap = staleAfter
+	}
 	c.closer.Store(l.socket)
 	if err := ctx.Err(); err != nil { // Close may have come just before the Store
 		c.Close()

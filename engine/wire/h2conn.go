@@ -56,6 +56,9 @@ type h2conn struct {
 	lastHeard time.Duration // when the last reply began or ended
 	retired   bool          // takes no more streams, and closes after the last
 	err       error
+
+	// replaced says that a later connection has been counted as this one's reconnect. The pool's dialling lock guards it.
+	replaced bool
 }
 
 // Write lets the framer append to whichever buffer is current.
@@ -108,10 +111,23 @@ func (c *h2conn) hasRoom() bool {
 	return c.roomLocked()
 }
 
-func (c *h2conn) closed() bool {
+// spent reports whether the pool has no more use for the connection.
+func (c *h2conn) spent() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.err != nil
+	return c.err != nil && c.replaced
+}
+
+func (c *h2conn) needsReplacing() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.retired && !c.replaced
+}
+
+func (c *h2conn) unused() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.nextID == 1
 }
 
 // begin sends req on a new stream if there is room for one. s.done then gets a value when the stream ends.

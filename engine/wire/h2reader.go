@@ -101,12 +101,7 @@ func (r *h2reader) handle(frame http2.Frame) error {
 			_ = c.framer.WritePing(true, f.Data)
 		}
 	case *http2.GoAwayFrame:
-		c.retire()
-		for _, s := range slices.Clone(c.streams) {
-			if s.id > f.LastStreamID {
-				c.end(s, errUnprocessed)
-			}
-		}
+		r.onGoAway(f.LastStreamID)
 	case *http2.PushPromiseFrame:
 		return errPush
 	}
@@ -190,10 +185,23 @@ func (r *h2reader) complete(s *h2stream) {
 func (r *h2reader) onReset(s *h2stream, code http2.ErrCode) {
 	switch {
 	case s == nil:
-	case code == http2.ErrCodeRefusedStream:
+	case code == http2.ErrCodeRefusedStream && s.x.FirstByte == 0: // a reply that has begun belies the refusal
 		r.conn.end(s, errUnprocessed)
 	default:
 		r.conn.end(s, failf(result.FailStreamReset, "the server reset the stream: %v", code))
+	}
+}
+
+func (r *h2reader) onGoAway(lastProcessed uint32) {
+	c, reason := r.conn, errLeftOver
+	if lastProcessed == 0 {
+		reason = errUnprocessed
+	}
+	c.retire()
+	for _, s := range slices.Clone(c.streams) {
+		if s.id > lastProcessed {
+			c.end(s, reason)
+		}
 	}
 }
 

@@ -16,6 +16,9 @@ var offerHTTP2 = []string{"h2", "http/1.1"}
 // errUnprocessed ends a stream that the server has promised not to have acted on.
 var errUnprocessed = failf(result.FailStreamReset, "the server refused the stream")
 
+// errLeftOver is errUnprocessed from a server that took earlier streams and then ended the connection in good order.
+var errLeftOver = failf(result.FailStreamReset, "the server ended the connection before it came to the stream")
+
 // h2pool holds the connections that a group of users shares. It has more than
 // one only while an old one winds down, or if the server allows fewer streams
 // than the group has users.
@@ -26,7 +29,6 @@ type h2pool struct {
 
 	// dialling is held while a connection is opened, so that the group opens one and not one each.
 	dialling sync.Mutex
-	everOpen bool
 	// conns is replaced, never changed, so it is read without the lock.
 	conns atomic.Pointer[[]*h2conn]
 }
@@ -71,42 +73,47 @@ func newStream(pool *h2pool) *h2stream {
 	return s
 }
 
-func (s *h2stream) Connect(ctx context.Context, x *Exchange) {
+func (s *h2stream) Connect(ctx context.Context, x *Exchange) { s.connect(ctx, x) }
+
+// connect returns the HTTP/2 connection that it opened, if it had to open one.
+func (s *h2stream) connect(ctx context.Context, x *Exchange) *h2conn {
 	if h1 := s.fallback.Load(); h1 != nil {
 		h1.Connect(ctx, x)
-		return
+		return nil
 	}
 	p := s.pool
 	p.dialling.Lock()
 	defer p.dialling.Unlock()
 	if slices.ContainsFunc(p.open(), (*h2conn).hasRoom) {
-		return
+		return nil
 	}
 	l, err := p.client.open(ctx, p.origin, offerHTTP2, x)
 	if err != nil {
 		x.Fail(err)
-		return
+		return nil
 	}
 	if p.origin.TLS && l.protocol != "h2" {
 		h1 := &h1conn{client: p.client, origin: p.origin}
 		s.fallback.Store(h1)
 		h1.adopt(ctx, l, x)
-		return
+		return nil
 	}
 	conn, err := startHTTP2(ctx, l, x.Deadline)
 	if err != nil {
 		x.Fail(err)
-		return
+		return nil
 	}
-	if p.everOpen {
+	// A connection beside others that are merely full replaces none.
+	if i := slices.IndexFunc(p.open(), (*h2conn).needsReplacing); i >= 0 {
+		p.open()[i].replaced = true
 		x.Reconnects++
 	}
-	p.everOpen = true
-	p.conns.Store(new(append(slices.DeleteFunc(slices.Clone(p.open()), (*h2conn).closed), conn)))
+	p.conns.Store(new(append(slices.DeleteFunc(slices.Clone(p.open()), (*h2conn).spent), conn)))
 	if err := ctx.Err(); err != nil { // Close may have come just before the Store
 		conn.fail(err)
 		x.Fail(err)
 	}
+	return conn
 }
 
 func (s *h2stream) Close() {
@@ -125,11 +132,17 @@ func (s *h2stream) Do(ctx context.Context, req *Request, x *Exchange) {
 	s.replayIfLost(ctx, s.req, x)
 }
 
+// replayIfLost gives a request one replay. Being left over does not use that up: a
+// server that limits the requests on a connection is healthy, and the timeout still holds.
 func (s *h2stream) replayIfLost(ctx context.Context, req *Request, x *Exchange) {
-	if x.Err == nil || !x.HTTP2 || x.Sent == 0 || ctx.Err() != nil {
-		return
-	}
-	if errors.Is(x.Err, errUnprocessed) || s.reused && req.idempotent && x.lostUnanswered() {
+	for replayed := false; x.Err != nil && x.HTTP2 && x.Sent != 0 && ctx.Err() == nil; {
+		switch {
+		case errors.Is(x.Err, errLeftOver):
+		case !replayed && (errors.Is(x.Err, errUnprocessed) || s.reused && req.idempotent && x.lostUnanswered()):
+			replayed = true
+		default:
+			return
+		}
 		x.Replayed++
 		s.attempt(ctx, req, x)
 	}
@@ -151,9 +164,10 @@ func (s *h2stream) Repeat(ctx context.Context, req *Request, x *Exchange, next f
 var errNoRoom = failf(result.FailStreamReset, "the server accepts connections but no streams on them")
 
 func (s *h2stream) attempt(ctx context.Context, req *Request, x *Exchange) {
-	const mostConnections = 3
+	const mostUseless = 3
 	x.resetReply()
-	for before := x.Connections; x.Err == nil; s.Connect(ctx, x) {
+	var opened *h2conn
+	for useless := 0; x.Err == nil; opened = s.connect(ctx, x) {
 		if h1 := s.fallback.Load(); h1 != nil {
 			h1.Do(ctx, req, x)
 			return
@@ -165,9 +179,12 @@ func (s *h2stream) attempt(ctx context.Context, req *Request, x *Exchange) {
 				return
 			}
 		}
-		if x.Connections-before >= mostConnections {
-			x.Fail(errNoRoom)
-			return
+		// That other users were quicker to take its streams says nothing against the server.
+		if opened != nil && opened.unused() {
+			if useless++; useless == mostUseless {
+				x.Fail(errNoRoom)
+				return
+			}
 		}
 	}
 }

@@ -40,7 +40,7 @@ func note[T text](h *Header, name, value T) {
 		switch {
 		case is(name, "content-encoding"):
 			h.Encoding = appendToList(h.Encoding, value)
-		case (is(name, "cf-cache-status") || is(name, "cache-status")) && contains(value, "hit"):
+		case (is(name, "cf-cache-status") || is(name, "cache-status")) && saysHit(value):
 			noteCacheHit(h, name, value)
 		}
 	case 'l':
@@ -64,10 +64,20 @@ func note[T text](h *Header, name, value T) {
 		case is(name, "x-request-id"), is(name, "x-trace-id"), is(name, "x-correlation-id"),
 			is(name, "x-b3-traceid"), is(name, "x-amzn-trace-id"), is(name, "x-cloud-trace-context"):
 			h.TraceID = append(h.TraceID[:0], value...)
-		case contains(name, "cache") && contains(value, "hit"):
+		case contains(name, "cache") && saysHit(value):
 			noteCacheHit(h, name, value)
 		}
 	}
+}
+
+// saysHit finds a word that ends in "hit", as in TCP_HIT and RefreshHit, and not a cache named "white".
+func saysHit[T text](value T) bool {
+	for end := len("hit"); end <= len(value); end++ {
+		if is(value[end-len("hit"):end], "hit") && (end == len(value) || (value[end]|0x20)-'a' >= 26) {
+			return true
+		}
+	}
+	return false
 }
 
 func noteCacheHit[T text](h *Header, name, value T) {

@@ -45,7 +45,9 @@ func (c *Client) reachByProxy(ctx context.Context, origin Origin, x *Exchange) (
 	if err == nil && !c.forwards(origin) {
 		err = c.tunnel(ctx, conn, origin)
 	}
-	if err != nil {
+	if err != nil && classify(err, false).Shortage() {
+		return nil, err // a limit of this machine is not the proxy's fault
+	} else if err != nil {
 		return nil, failf(result.FailProxy, "proxy %s: %w", c.Proxy.Host, err)
 	}
 	x.Connect += Now() - start

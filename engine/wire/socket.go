@@ -25,6 +25,11 @@ type socket struct {
 	// so an exchange that ends in time never touches it.
 	deadline time.Duration
 	armed    bool
+	// nap, unless zero, makes that timer fire early. Waiting without looking
+	// first misses a FIN that came before the request, and a server that goes
+	// on reading sends nothing after it. The look that follows a nap finds it.
+	// Naps double, so a lasting connection pays for one in each longestNap.
+	nap time.Duration
 
 	holding bool
 	held    []byte
@@ -60,8 +65,17 @@ func (s *socket) setDeadline(deadline time.Duration) {
 	s.deadline = deadline
 	if !s.armed {
 		s.armed = true
-		_ = s.SetReadDeadline(epoch.Add(deadline)) // fails only once closed, which the read reports
+		s.arm()
 	}
+}
+
+func (s *socket) arm() {
+	const longestNap = 2 * time.Second
+	wake := s.deadline
+	if s.nap > 0 {
+		wake, s.nap = min(wake, Now()+s.nap), min(2*s.nap, longestNap)
+	}
+	_ = s.SetReadDeadline(epoch.Add(wake)) // fails only once closed, which the read reports
 }
 
 // hold writes a small request to w, which leads to s, and sends it with the next Read.
@@ -100,7 +114,7 @@ func (s *socket) read(p []byte, skip int) (int, error) {
 		if err == nil || s.polling && s.reading.err != nil || !errors.Is(err, os.ErrDeadlineExceeded) || Now() >= s.deadline {
 			return n, err
 		}
-		_ = s.SetReadDeadline(epoch.Add(s.deadline))
+		s.arm()
 	}
 }
 
