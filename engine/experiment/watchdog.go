@@ -49,7 +49,7 @@ func (w *watchdog) observe(ctx context.Context, reading *load.Reading) *result.E
 // hopeless explains why no request will succeed. Until settled, it judges only what is beyond doubt.
 func (w *watchdog) hopeless(ctx context.Context, settled bool) *result.Error {
 	t := &w.early
-	if t.Succeeded > 0 || ctx.Err() != nil {
+	if stopped := ctx.Err() != nil; stopped || t.Succeeded > 0 {
 		return nil
 	}
 	if t.Sent == 0 && t.Connections == 0 && len(t.Shortages) > 0 {

@@ -108,7 +108,7 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 
 	// Repeat may call next in the midst of its own work, where next can neither send nor hold up other streams.
 	p := u.runner.plan
-	repeat := !p.FollowRedirects && !(p.Options.HTTP2 && schedule.waits())
+	repeat := !p.FollowRedirects && (!p.Options.HTTP2 || !schedule.waits())
 	u.fresh = true
 	for req := begin(); req != nil; {
 		if repeat {

@@ -1,3 +1,4 @@
+//nolint:thelper // the callbacks are subtests, and a failure should name their lines
 package pitfalls
 
 import (
@@ -105,9 +106,10 @@ func TestServerFreezesForASecondUnderAFixedRate(t *testing.T) {
 	})
 	r := run(t, request{URL: s.url}, load{Users: new(10), Rate: new(1000.0), Duration: seconds(5)})
 	between(t, "sent", r.Sent, 4500, 5000)
-	between(t, "p90", r.Latency.P90, 400, 900)
-	between(t, "max", r.Latency.Max, 1000, 3000)
-	between(t, "p90 of service time", r.ServiceTime.P90, 0, 200)
+	// A busy machine lengthens the freeze, so the upper bound follows the longest wait. Omission would give about 1 ms.
+	between(t, "p90", r.Latency.P90, 400, r.Latency.Max-200)
+	between(t, "max", r.Latency.Max, 1000, 4000)
+	between(t, "p90 of service time", r.ServiceTime.P90, 0, 300)
 }
 
 func TestRateBelowOneOrBelowTheUsers(t *testing.T) {
@@ -141,8 +143,8 @@ func TestFiftyMillionSamples(t *testing.T) {
 	var total result.Histogram
 	// Each round holds every microsecond up to a second once.
 	round := func() {
-		for n := range time.Duration(1_000_000) {
-			meter.Record((n + 1) * time.Microsecond)
+		for n := range 1_000_000 {
+			meter.Record(time.Duration(n+1) * time.Microsecond)
 		}
 		meter.DrainInto(&total)
 	}

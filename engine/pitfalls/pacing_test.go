@@ -1,3 +1,4 @@
+//nolint:thelper // the callbacks are subtests, and a failure should name their lines
 package pitfalls
 
 import (

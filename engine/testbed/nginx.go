@@ -70,7 +70,7 @@ func StartNginx(dir string, options NginxOptions) (*Nginx, error) {
 	}
 	if err := AwaitListener(addresses[2]); err != nil {
 		n.Close()
-		log, _ := os.ReadFile(filepath.Join(dir, "error.log")) //nolint:gosec // our own folder
+		log, _ := os.ReadFile(filepath.Join(dir, "error.log"))
 		return nil, fmt.Errorf("nginx did not start: %w\n%s", err, log)
 	}
 	return n, nil

@@ -82,7 +82,8 @@ func (x *Exchange) keep(piece []byte, limit int) {
 	piece = piece[:max(min(limit-len(x.Body), len(piece)), 0)]
 	if len(x.Body)+len(piece) > ownBody && x.borrowed == nil {
 		x.own, x.borrowed = x.Body, longBodies.Get().(*[]byte)
-		x.Body = append((*x.borrowed)[:0], x.own...)
+		x.Body = (*x.borrowed)[:0]
+		x.Body = append(x.Body, x.own...)
 	}
 	x.Body = append(x.Body, piece...)
 }

@@ -27,7 +27,7 @@ func readByNetHTTP(method, text string) (reading, error) {
 	}
 }
 
-// A difference from net/http is tolerated if the input matches and, for a leniency, net/http's complaint does too.
+// A difference from net/http is tolerated if the input matches and, for a leniency, so does net/http's complaint, which the body follows.
 type difference struct {
 	name             string
 	input, complaint string
@@ -50,6 +50,8 @@ var leniencies = []difference{
 	{"blank lines before the status line", `(^|\n\r?\n)[\r\n]`, `malformed HTTP|unexpected EOF`},
 	// RFC 9112, section 2.2 allows it in heads, and servers that write it there do so in chunks too.
 	{"a bare LF in the chunked framing", `[^\r]\n`, `bare LF|malformed chunked|trailer|unexpected EOF`},
+	// This follows from the one above. It reads like a CRLF after a chunk that is one byte short.
+	{"a bare LF after a chunk that ends in CR", `\r\n`, `(?s)^malformed chunked encoding in .*\r`},
 	// Only three headers decide the framing. Checking the rest would cost a pass over every byte.
 	{"headers and trailers are not validated", ``, `malformed MIME header|bad trailer key`},
 	// net/textproto quotes a first header line that is indented, and says this if it is too long to quote.
@@ -119,7 +121,7 @@ func FuzzParserAgainstNetHTTP(f *testing.F) {
 		sameButForReuse := got.status == want.status && got.body == want.body && got.size == want.size
 		switch {
 		case err != nil && got.failure != "", err == nil && got == want, tolerated(divergences, text, ""):
-		case err != nil && tolerated(leniencies, text, err.Error()):
+		case err != nil && tolerated(leniencies, text, err.Error()+" in "+got.body):
 		case err == nil && got.failure != "" && tolerated(strictnesses, text, ""):
 		case err == nil && sameButForReuse && tolerated(reuses, text, ""):
 		default:

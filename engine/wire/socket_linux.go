@@ -29,6 +29,7 @@ func receive(fd uintptr, p []byte, skip int) (int, syscall.Errno) {
 
 func call(trap, fd uintptr, p []byte, size int, flags uintptr) (int, syscall.Errno) {
 	for {
+		//nolint:gosec // the pointer is converted within the call, which keeps p alive and in place
 		n, _, errno := syscall.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(size), flags, 0, 0)
 		if errno == 0 {
 			return int(n), 0
