@@ -49,8 +49,8 @@ func (w *watchdog) observe(ctx context.Context, reading *load.Reading) *result.E
 // hopeless explains why no request will succeed. Until settled, it judges only what is beyond doubt.
 func (w *watchdog) hopeless(ctx context.Context, settled bool) *result.Error {
 	t := &w.early
-	if stopped := ctx.Err() != nil; stopped || t.Succeeded > 0 {
-		return nil
+	if t.Succeeded > 0 || ctx.Err() != nil {
+		return nil //nolint:nilerr // a run that has been stopped needs no verdict
 	}
 	if t.Sent == 0 && t.Connections == 0 && len(t.Shortages) > 0 {
 		shortage := result.ByCount(t.Shortages)[0]

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -92,7 +93,8 @@ func TestHTTP2GracefulShutdownLosesNothing(t *testing.T) {
 	t.Parallel()
 	overHTTP2(t, http.HTTP2Config{}, stateless(after(5*time.Millisecond)), func(t *testing.T, s *server, req request) {
 		req.Streams, req.Method = 8, http.MethodPost
-		lab := openLab(t, loopback())
+		// Once the server has let its port go, anything may take it, so later dials are refused here.
+		lab := openLab(t, runsOut(1, syscall.ECONNREFUSED))
 		id := start(t, lab, req, exactly(400, 8))
 		eventually(t, "requests before the shutdown", func() int64 { return min(s.requests.Load(), 20) }, 20)
 		must(t, s.http.Shutdown(context.Background()))
