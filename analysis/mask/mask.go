@@ -3,8 +3,6 @@ package mask
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +31,10 @@ var (
 		lazy(`"([^"\\]{1,64})"\s*:\s*(?:"((?:[^"\\]|\\.)*)|(-?\d[\d.]*)|\[(\s*"[^\]]*))`),
 		lazy(`\\"([\w.-]{1,64})\\"\s*:\s*\\"([^"\\]*)`),
 		lazy(`'([\w.-]{1,64})'\s*:\s*'([^']*)`),
+		// The first takes the value of a query or a form whole. The second stops at a "?", to find the query of a URL within a value.
+		lazy(`(?:^|[?&])([\w.\[\]%-]{1,64})=([^&\s"<>#]+)`),
 		lazy(`([\w.\[\]%-]{1,64})=([^&;\s"'<>#?]+)`),
+		lazy(`(?m)^[ \t-]*([\w.-]{1,64}):[ \t]+([^\s"{\[][^\r\n]*)`),
 		lazy(`\b(\w{1,64})\s*[:=]\s*\\?"([^"\\]*)`),
 		lazy(`<([\w:.-]{1,64})(?:\s[^<>]*)?>([^<]+)`),
 		lazy(`name="([^"]{1,64})"\r?\n\r?\n([^\r\n]+)`),
@@ -64,42 +65,68 @@ func Sensitive(name string) bool {
 // Masker learns a request's credentials, and then masks their echoes. Once it
 // has learnt them it is safe for concurrent use. The zero value is ready.
 type Masker struct {
-	secrets []string // longest first, so that no part of one is left behind by another
+	secrets []string // sorted
 }
 
 // Learn registers a credential, in the spellings in which servers echo one.
 func (m *Masker) Learn(secret string) {
-	const most = 1000
-	quoted, _ := json.Marshal(secret) // a string always encodes
-	inJSON := string(quoted[1 : len(quoted)-1])
-	decoded, _ := url.QueryUnescape(secret)
-	for _, spelling := range []string{
-		secret, decoded, url.QueryEscape(secret), url.PathEscape(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`),
-	} {
-		if len(spelling) >= shortest && len(m.secrets) < most && !slices.Contains(m.secrets, spelling) {
-			m.secrets = append(m.secrets, spelling)
+	for _, spelling := range spellings(secret) {
+		if at, known := slices.BinarySearch(m.secrets, spelling); !known && len(spelling) >= shortest {
+			m.secrets = slices.Insert(m.secrets, at, spelling)
 		}
 	}
-	slices.SortStableFunc(m.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
 // Value returns what may be stored of a value that is known to be a
 // credential, and learns it whole and in its parts.
 func (m *Masker) Value(value string) string {
-	if value == "" || references().MatchString(value) {
+	if onlyRefers(value) {
 		return value
 	}
 	m.Learn(value)
-	for part := range strings.SplitSeq(value, ";") {
-		if i := strings.IndexAny(strings.TrimSpace(part), " =:"); i >= 0 {
-			m.Learn(strings.TrimSpace(strings.TrimSpace(part)[i+1:]))
+	for _, part := range parts(value) {
+		// A reference is no secret, and has to stay readable wherever else it stands.
+		if !onlyRefers(part) {
+			m.Learn(part)
 		}
 	}
 	return result.Mask
 }
 
+// onlyRefers reports whether value holds no credential itself.
+func onlyRefers(value string) bool {
+	return value == "" || value == result.Mask || references().MatchString(value)
+}
+
+// parts gives what a server may quote of a value: the token of "Bearer t", each cookie's value, each item of a list.
+func parts(value string) []string {
+	var found []string
+	for _, item := range strings.FieldsFunc(value, func(r rune) bool { return r == ';' || r == ',' }) {
+		item = strings.TrimSpace(item)
+		if strings.HasPrefix(item, `"`) {
+			found = append(found, strings.Trim(item, `"`))
+		}
+		for _, separator := range []string{" ", "=", ":"} {
+			if _, rest, ok := strings.Cut(item, separator); ok {
+				found = append(found, strings.Trim(rest, `" `))
+			}
+		}
+	}
+	return found
+}
+
 // Fields returns what may be stored of a URL or a body, and learns the credentials in it.
-func (m *Masker) Fields(text string) string { return replaceFields(text, m.Value) }
+func (m *Masker) Fields(text string) string {
+	// Only fields are bounded, so that a body full of them cannot crowd out a header or a variable.
+	const mostLearnt = 2000
+	limit := len(m.secrets) + mostLearnt
+	return replaceFields(text, func(value string) string {
+		if len(m.secrets) >= limit && !onlyRefers(value) {
+			return result.Mask
+		}
+		return m.Value(value)
+	})
+}
 
 // Text masks the credentials in what a server or the system said.
 func (m *Masker) Text(text string) string {
@@ -107,25 +134,52 @@ func (m *Masker) Text(text string) string {
 }
 
 // Echoes masks the credentials that were learnt, and nothing else.
-func (m *Masker) Echoes(text string) string {
-	for _, secret := range m.secrets {
-		text = strings.ReplaceAll(text, secret, result.Mask)
-	}
-	return text
-}
+func (m *Masker) Echoes(text string) string { return hide(text, m.echoes(text)) }
 
 // Start is Text for the start of something longer, which may end in the middle of a credential.
 func (m *Masker) Start(text string) string {
-	text = m.Echoes(text)
+	found := m.echoes(text)
 	for _, secret := range m.secrets {
 		for n := min(len(secret), len(text)); n >= shortest; n-- {
 			if strings.HasSuffix(text, secret[:n]) {
-				text = text[:len(text)-n] + result.Mask
+				found = append(found, stretch{len(text) - n, len(text)})
 				break
 			}
 		}
 	}
-	return m.Text(text)
+	return m.Text(hide(text, found))
+}
+
+type stretch struct{ start, end int }
+
+// echoes finds all before any is masked, because masking one would disguise another that overlaps it.
+func (m *Masker) echoes(text string) []stretch {
+	var found []stretch
+	for _, secret := range m.secrets {
+		for from := 0; ; {
+			i := strings.Index(text[from:], secret)
+			if i < 0 {
+				break
+			}
+			found = append(found, stretch{from + i, from + i + len(secret)})
+			from += i + len(secret)
+		}
+	}
+	return found
+}
+
+// hide puts one mask in place of each run of stretches that overlap.
+func hide(text string, found []stretch) string {
+	slices.SortFunc(found, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, s := range found {
+		if s.start >= done {
+			out.WriteString(text[done:s.start] + result.Mask)
+		}
+		done = max(done, s.end)
+	}
+	return out.String() + text[done:]
 }
 
 func replaceFields(text string, replace func(value string) string) string {
