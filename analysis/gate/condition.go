@@ -106,6 +106,9 @@ func (c *Condition) setLimit(text string) string {
 		if c.limit, err = strconv.ParseFloat(number, 64); err == nil && c.limit != 0 && !isPercent {
 			return "could mean a count or a share of errors; add %"
 		}
+		if c.limit > 100 {
+			return "needs a share of at most 100%"
+		}
 	case metricRPS:
 		c.limit, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
 	default:

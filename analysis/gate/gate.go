@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"slices"
 
 	"perflab/analysis/result"
 )
@@ -34,8 +33,8 @@ func Evaluate(thresholds []Condition, s *result.Segment, endedEarly bool) []resu
 		fail("load met", "this machine kept back %s", result.Plural(t.NotSent, "request"))
 	}
 	tolerated := float64(toleratedPct)
-	if i := slices.IndexFunc(thresholds, func(c Condition) bool { return c.metric == metricErrors }); i >= 0 {
-		tolerated = max(tolerated, thresholds[i].limit)
+	if limit, bounded := errorLimit(thresholds); bounded {
+		tolerated = max(tolerated, limit)
 	} else if t.ErrorPct() > tolerated {
 		fail("errors<=1%", "errors is %s; a threshold on errors would allow more", result.FormatPct(t.ErrorPct()))
 	}
@@ -43,6 +42,16 @@ func Evaluate(thresholds []Condition, s *result.Segment, endedEarly bool) []resu
 		fail("requests finished", "%s of %s had no reply by the end", result.FormatCount(t.Unfinished), result.Plural(t.Sent, "request"))
 	}
 	return gates
+}
+
+// errorLimit is the strictest upper bound that the thresholds put on errors.
+func errorLimit(thresholds []Condition) (limit float64, bounded bool) {
+	for _, c := range thresholds {
+		if c.metric == metricErrors && c.op[0] != '>' && (!bounded || c.limit < limit) {
+			limit, bounded = c.limit, true
+		}
+	}
+	return limit, bounded
 }
 
 func (c Condition) judge(s *result.Segment) result.Gate {

@@ -61,10 +61,13 @@ func FormatBytes(n float64) string {
 	return FormatNumber(n) + " TB"
 }
 
-// FormatPct writes a share, and never rounds a small one down to zero.
+// FormatPct writes a share, and never rounds one to none or to all.
 func FormatPct(pct float64) string {
 	if pct > 0 && pct < 0.01 {
 		return "<0.01%"
+	}
+	if pct >= 99.95 && pct < 100 {
+		return ">99.9%"
 	}
 	return FormatNumber(pct) + "%"
 }
@@ -79,6 +82,9 @@ func Plural[N int | int64](n N, noun string) string {
 
 // Clip shortens text to at most limit characters.
 func Clip(text string, limit int) string {
+	if limit < 1 {
+		return ""
+	}
 	if runes := []rune(text); len(runes) > limit {
 		return strings.TrimSpace(string(runes[:limit-1])) + "…"
 	}

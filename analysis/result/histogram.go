@@ -187,21 +187,28 @@ func (h *Histogram) UnmarshalBinary(data []byte) error {
 	read.span.Min = time.Duration(next(uint64(longestTime)))
 	read.span.Max = time.Duration(next(uint64(longestTime)))
 	read.span.Sum = math.Float64frombits(next(math.Float64bits(math.MaxFloat64)))
-	var value time.Duration
+	var first, value time.Duration
 	for len(data) > 0 {
 		value += time.Duration(next(uint64(longestTime/finestTime))) * finestTime
 		count := int64(next(1 << 44))
-		if read.buckets.RecordValues(int64(value), count) != nil {
+		if count == 0 || read.span.Count > math.MaxInt64-count || read.buckets.RecordValues(int64(value), count) != nil {
 			return errDamagedHistogram
+		}
+		if read.span.Count == 0 {
+			first = value
 		}
 		read.span.Count += count
 	}
-	if damaged || read.span.Count <= 0 || read.span.Min > read.span.Max {
+	// Data that is cut between two buckets shows only in that the maximum lies beyond the last.
+	if damaged || read.span.Count == 0 || read.span.Min > read.span.Max || !near(first, read.span.Min) || !near(value, read.span.Max) {
 		return errDamagedHistogram
 	}
 	*h = read
 	return nil
 }
+
+// near reports whether d can belong to the bucket at value, at the coarsest precision.
+func near(value, d time.Duration) bool { return (d - value).Abs() <= value/50+2*finestTime }
 
 // MarshalText is MarshalBinary in base 64.
 func (h Histogram) MarshalText() ([]byte, error) {

@@ -150,8 +150,8 @@ func (t *Tally) Merge(other *Tally) {
 	t.TLS.Merge(other.TLS)
 	t.FirstByte.Merge(other.FirstByte)
 	t.Download.Merge(other.Download)
-	for name, span := range other.ServerTiming {
-		t.AddServerTiming(name, span)
+	for _, name := range slices.Sorted(maps.Keys(other.ServerTiming)) { // which names find room must not be left to chance
+		t.AddServerTiming(name, other.ServerTiming[name])
 	}
 	t.BodyBytes += other.BodyBytes
 
