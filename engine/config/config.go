@@ -2,15 +2,20 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -36,22 +41,52 @@ type Agent struct {
 	MaxDuration result.Seconds `yaml:"max_duration_seconds"`
 }
 
+// Valid reports whether every limit can be enforced. NaN cannot: no load would ever compare as beyond it.
+func (a Agent) Valid() bool {
+	const most = 1e9 // as seconds, still a time.Duration
+	within := func(limit float64) bool { return limit >= 0 && limit <= most }
+	return within(float64(a.MaxUsers)) && within(a.MaxRate) && within(float64(a.MaxDuration))
+}
+
 // Origin holds what every request to one origin carries.
 type Origin struct {
 	Headers map[string]string `yaml:"headers"`
+}
+
+// UnmarshalYAML keeps each value as it was typed. As YAML's numbers, a version 1.10 would go out as 1.1 and a key 007 as 7.
+func (o *Origin) UnmarshalYAML(decode func(any) error) error {
+	type plain Origin
+	var typed struct {
+		Headers map[string]ast.Node `yaml:"headers"`
+	}
+	if err := cmp.Or(decode((*plain)(o)), decode(&typed)); err != nil {
+		return err
+	}
+	for name, node := range typed.Headers {
+		switch node.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
+			o.Headers[name] = node.GetToken().Value
+		}
+	}
+	return nil
 }
 
 // Parse reads a file's content. path names it in errors.
 func Parse(path string, content []byte) (Settings, error) {
 	var settings Settings
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // undecodable bytes are replaced, not refused
-	if err := yaml.UnmarshalWithOptions(text, &settings, yaml.Strict()); err != nil {
+	decoder := yaml.NewDecoder(bytes.NewReader(text), yaml.Strict())
+	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
 		// Without the source lines, which may hold a credential.
 		return settings, result.Invalidf("%s: %s", path, yaml.FormatError(err, false, false)).
-			WithFix("Correct that line. The keys are allow, agent and origins, and indentation takes spaces, not tabs.")
+			WithFix("Correct that line. The keys are allow, agent and origins, indentation takes spaces, and a value that starts with * needs quotes.")
 	}
-	if a := settings.Agent; a.MaxUsers < 0 || a.MaxRate < 0 || a.MaxDuration < 0 {
-		return settings, result.Invalidf("%s: a limit under agent is negative", path).WithFix("Give it a positive value, or remove it for the default.")
+	var rest any
+	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
+		return settings, result.Invalidf("%s holds a second YAML document, whose settings would be ignored", path).WithFix("Remove the --- line between the two.")
+	}
+	if !settings.Agent.Valid() {
+		return settings, result.Invalidf("%s: a limit under agent is out of range", path).WithFix("Give it a positive value of at most a billion, or remove it for the default.")
 	}
 	return settings, nil
 }
@@ -61,7 +96,7 @@ func Trusted(named string) ([]Settings, error) {
 	var all []Settings
 	for _, path := range []string{userFile(), named} {
 		content, err := os.ReadFile(path)
-		if path == "" || path != named && errors.Is(err, fs.ErrNotExist) {
+		if path == "" || path != named && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 			continue
 		}
 		if err != nil {
