@@ -65,9 +65,10 @@ func (c *compiler) checks(req result.Request) (Checks, error) {
 		if err != nil {
 			return checks, err
 		}
-		check, err := parseJSONCheck(text)
-		if err != nil {
-			return checks, err
+		check, ok := parseJSONCheck(text)
+		if !ok {
+			return checks, result.Invalidf("%q is not a JSON check", result.Clip(c.secrets.Text(template), 80)).
+				WithFix("Write --expect-json as path=value, such as status=ok or items[0].id=7.")
 		}
 		check.failed = errors.New("the body is not JSON with " + template)
 		checks.values = append(checks.values, check)
@@ -90,13 +91,15 @@ func parseStatus(text string) (statusRange, error) {
 }
 
 // parseJSONCheck reads "path=value" or "path". A path may be written $.a[0].b or a.0.b.
-func parseJSONCheck(text string) (jsonCheck, error) {
+func parseJSONCheck(text string) (jsonCheck, bool) {
 	path, value, hasValue := strings.Cut(text, "=")
-	path = strings.TrimPrefix(strings.TrimSpace(path), "$")
-	check := jsonCheck{path: strings.TrimPrefix(strings.NewReplacer("[", ".", "]", "").Replace(path), ".")}
+	path = strings.NewReplacer("['", ".", `["`, ".", "[", ".", "']", "", `"]`, "", "]", "").Replace(strings.TrimSpace(path))
+	if path == "$" || strings.HasPrefix(path, "$.") { // in $id or $ref, it is part of the key
+		path = path[1:]
+	}
+	check := jsonCheck{path: strings.TrimPrefix(path, ".")}
 	if check.path == "" || strings.ContainsAny(check.path[len(check.path)-1:], "!<>") {
-		return check, result.Invalidf("%q is not a JSON check", result.Clip(text, 80)).
-			WithFix("Write --expect-json as path=value, such as status=ok or items[0].id=7.")
+		return check, false
 	}
 	if hasValue {
 		check.text = strings.TrimSpace(strings.TrimPrefix(value, "="))
@@ -105,7 +108,7 @@ func parseJSONCheck(text string) (jsonCheck, error) {
 			check.want = gjson.Parse(check.text)
 		}
 	}
-	return check, nil
+	return check, true
 }
 
 func (c *jsonCheck) passes(body []byte) bool {
@@ -143,11 +146,13 @@ func (c *Checks) Body(body []byte) error {
 			return check.failed
 		}
 	}
-	// gjson would also find a value inside an HTML error page.
-	start := bytes.TrimLeft(body, " \t\r\n\ufeff")
-	isJSON := len(start) > 0 && (start[0] == '{' || start[0] == '[')
+	// gjson would also find a value inside an HTML error page, or in a document that breaks off.
+	// A look at both ends catches those without the cost of validating every reply.
+	body = bytes.Trim(body, " \t\r\n\ufeff")
+	last := len(body) - 1
+	isJSON := last > 0 && (body[0] == '{' && body[last] == '}' || body[0] == '[' && body[last] == ']')
 	for i := range c.values {
-		if !isJSON || !c.values[i].passes(start) {
+		if !isJSON || !c.values[i].passes(body) {
 			return c.values[i].failed
 		}
 	}

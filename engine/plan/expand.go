@@ -51,9 +51,13 @@ func expand(text string, lookup func(string) (string, error), escape escaper) (s
 // urlEscaper escapes values in a URL's query and user info. Elsewhere a value may be a whole origin or path.
 func urlEscaper(template string) escaper {
 	scheme, authority, _ := splitURL(template)
-	userInfoEnd := len(scheme) + len("://") + strings.LastIndex(authority, "@")
+	start := 0
+	if scheme != "" {
+		start = len(scheme) + len("://")
+	}
+	userInfoEnd := start + strings.LastIndex(authority, "@")
 	return func(before, value string) string {
-		if strings.Contains(before, "?") || scheme != "" && len(before) < userInfoEnd {
+		if strings.Contains(before, "?") || start <= len(before) && len(before) < userInfoEnd {
 			return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 		}
 		return value

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/engine/wire"
 )
@@ -73,7 +74,7 @@ func (c *compiler) parseHeader(line string, body []byte) (field wire.Field, remo
 	name, value, found := strings.Cut(line, ":")
 	if !found {
 		if name, found = strings.CutSuffix(strings.TrimSpace(line), ";"); !found {
-			return field, false, result.Invalidf("the header %q has no colon", result.Clip(line, 80)).WithFix(headerFix)
+			return field, false, result.Invalidf("the header %q has no colon", firstWord(line)).WithFix(headerFix)
 		}
 	} else if strings.Trim(value, " \t") == "" {
 		remove = true
@@ -82,16 +83,27 @@ func (c *compiler) parseHeader(line string, body []byte) (field wire.Field, remo
 		return field, false, err
 	}
 	field = wire.Field{Name: strings.Trim(name, " \t"), Value: strings.Trim(value, " \t")}
+	if mask.Sensitive(field.Name) {
+		c.secrets.Value(field.Value) // a variable may hold "Bearer t", of which a server quotes only the token
+	}
 	if remove && httpguts.ValidHeaderFieldName(field.Name) {
 		return field, true, nil
 	}
 	return field, false, checkField(field, body)
 }
 
+// firstWord names a malformed header in an error. What follows it may be a credential.
+func firstWord(line string) string {
+	if i := strings.IndexAny(strings.TrimSpace(line), " \t="); i >= 0 {
+		line = strings.TrimSpace(line)[:i] + " …"
+	}
+	return result.Clip(line, 80)
+}
+
 func checkField(field wire.Field, body []byte) error {
 	switch {
 	case !httpguts.ValidHeaderFieldName(field.Name):
-		return result.Invalidf("%q is not a valid header name", result.Clip(field.Name, 80)).WithFix(headerFix)
+		return result.Invalidf("%q is not a valid header name", firstWord(field.Name)).WithFix(headerFix)
 	case !httpguts.ValidHeaderFieldValue(field.Value):
 		return result.Invalidf("the value of the header %s holds a line break or another control character", field.Name).WithFix(headerFix)
 	case field.Is("content-length") && field.Value != strconv.Itoa(len(body)):
@@ -118,10 +130,19 @@ func (c *compiler) basicAuth(req result.Request, location Location) ([]wire.Fiel
 	if !strings.Contains(pair, ":") {
 		return nil, result.Invalidf("the basic credentials have no colon").WithFix("Write --user as name:password.")
 	}
+	return []wire.Field{{Name: "Authorization", Value: c.basicCredentials(pair)}}, nil
+}
+
+// basicCredentials encodes name:password, and learns it in both forms.
+func (c *compiler) basicCredentials(pair string) string {
 	credentials := wire.BasicCredentials(pair)
 	c.secrets.Value(pair)
 	c.secrets.Value(credentials)
-	return []wire.Field{{Name: "Authorization", Value: credentials}}, nil
+	name, password, _ := strings.Cut(pair, ":")
+	if c.secrets.Learn(password); len(password) <= 1 {
+		c.secrets.Learn(name) // many APIs take their key as the name, with no password or an "x"
+	}
+	return credentials
 }
 
 // contentType is curl's default, except that JSON goes as JSON.

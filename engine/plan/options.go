@@ -88,7 +88,12 @@ func parseResolve(entries []string) (map[string][]netip.Addr, error) {
 		if len(parts) < 3 || !validPort(parts[1]) {
 			return nil, bad
 		}
-		key := net.JoinHostPort(strings.ToLower(parts[0]), parts[1])
+		// An entry that is spelt otherwise than the origin would match nothing, and the load would go to the real host.
+		host, err := normalHost(parts[0])
+		if err != nil || host == "" {
+			return nil, bad
+		}
+		key := net.JoinHostPort(host, strings.TrimLeft(parts[1], "0"))
 		for text := range strings.SplitSeq(parts[2], ",") {
 			addr, err := netip.ParseAddr(strings.Trim(text, "[] "))
 			if err != nil {
@@ -118,6 +123,10 @@ func (c *compiler) proxy(template string) (*url.URL, error) {
 	if err != nil || proxy.Hostname() == "" || defaultPorts[proxy.Scheme] == "" || !validPort(proxy.Port()) {
 		return nil, result.Invalidf("the proxy's URL is malformed").
 			WithFix("Write it like --proxy http://localhost:3128. The schemes are http, https and socks5.")
+	}
+	if proxy.User != nil {
+		password, _ := proxy.User.Password()
+		c.basicCredentials(proxy.User.Username() + ":" + password)
 	}
 	return proxy, nil
 }

@@ -59,18 +59,24 @@ func (c *compiler) location(template string) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	return ParseURL(raw)
+	if raw != template {
+		c.secrets.Fields(withScheme(raw)) // a variable may hold a whole URL, of which a server quotes one part
+	}
+	return parseURL(raw, c.secrets.Echoes(template))
 }
 
 // ParseURL reads a URL as curl would.
-func ParseURL(raw string) (Location, error) {
+func ParseURL(raw string) (Location, error) { return parseURL(raw, withScheme(raw)) }
+
+// parseURL quotes shown in its errors. A credential in raw could not be masked once it is clipped or escaped.
+func parseURL(raw, shown string) (Location, error) {
 	raw = withScheme(raw)
 	scheme, authority, target := splitURL(raw)
 	bad := func(reason string) (Location, error) {
-		if at := strings.LastIndex(raw, "@"); at >= 0 {
-			raw = result.Mask + raw[at:] // a password with a slash in it is beyond the masker
+		if at := strings.LastIndex(shown, "@"); at >= 0 {
+			shown = result.Mask + shown[at:] // a password with a slash in it is beyond the masker
 		}
-		return Location{}, result.Invalidf("the URL %q %s", result.Clip(raw, 200), reason).WithFix(urlFix)
+		return Location{}, result.Invalidf("the URL %q %s", result.Clip(shown, 200), reason).WithFix(urlFix)
 	}
 	scheme = strings.ToLower(scheme)
 	switch {
@@ -112,7 +118,8 @@ func normalHost(host string) (string, error) {
 	}
 	// The strict profile would refuse the underscores that container names have.
 	host, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
-	if strings.ContainsAny(host, " !\"$&'()*+,:;<=>[\\]^`{|}~%") {
+	// The mapping turns full-width punctuation into the plain kind, so this check comes after it.
+	if strings.ContainsAny(host, " !\"#$%&'()*+,/:;<=>?@[\\]^`{|}~") {
 		return "", fmt.Errorf("%q is not a host name", host)
 	}
 	return host, err
