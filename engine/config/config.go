@@ -72,14 +72,19 @@ func (o *Origin) UnmarshalYAML(decode func(any) error) error {
 }
 
 // Parse reads a file's content. path names it in errors.
-func Parse(path string, content []byte) (Settings, error) {
-	var settings Settings
+func Parse(path string, content []byte) (settings Settings, err error) {
+	// The decoder panics on a tag before the wrong kind of value, and an agent can write the project's file.
+	defer func() {
+		if recover() != nil {
+			settings, err = Settings{}, result.Invalidf("%s cannot be read as settings", path).WithFix("Remove any YAML tag, such as !name, from it.")
+		}
+	}()
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // undecodable bytes are replaced, not refused
 	decoder := yaml.NewDecoder(bytes.NewReader(text), yaml.Strict())
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
 		// Without the source lines, which may hold a credential.
 		return settings, result.Invalidf("%s: %s", path, yaml.FormatError(err, false, false)).
-			WithFix("Correct that line. The keys are allow, agent and origins, indentation takes spaces, and a value that starts with * needs quotes.")
+			WithFix("Correct that line. The keys are allow, agent and origins, indentation takes spaces and no tabs, and a value that starts with * needs quotes.")
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {

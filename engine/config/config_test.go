@@ -74,6 +74,7 @@ func TestOriginsShareHeadersThroughAnchors(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
+		"allow: !x\n  a: b":                                "cannot be read",
 		"alow: [a]":                                        "alow",
 		"agent:\n  readonly: true":                         "[2:3]",
 		"origins:\n  a:\n    header: {A: b}":               "header",

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 
@@ -114,7 +115,13 @@ var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "10
 
 func normalHost(host string) (string, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
+		if strings.ContainsFunc(addr.Zone(), func(r rune) bool { return r > 'z' || r < '-' || strings.ContainsRune("/:;<=>?@[\\]^`", r) }) {
+			return "", fmt.Errorf("%q is not a network interface", addr.Zone())
+		}
 		return addr.String(), nil
+	}
+	if !utf8.ValidString(host) {
+		return "", fmt.Errorf("%q is not UTF-8", host) // it would be encoded as some other name
 	}
 	// The strict profile would refuse the underscores that container names have.
 	host, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)

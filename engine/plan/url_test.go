@@ -34,7 +34,7 @@ func TestParseURL(t *testing.T) {
 func TestBadURLs(t *testing.T) {
 	for _, raw := range []string{
 		"", "/path", "http://", "://a", "http:/a", "http//a", "ftp://a", "http://a:0", "http://a:65536", "http://a:b", "http://a b/", "http://[::1",
-		"http://a/\r\nX: y", "http://a\\b", "http://a／b", "http://a＠b", "http://a/" + strings.Repeat("x", 64<<10),
+		"http://a/\r\nX: y", "http://a\\b", "http://a／b", "http://a＠b", "http://\x840", "http://[::1%25a%20b]", "http://a/" + strings.Repeat("x", 64<<10),
 	} {
 		if l, err := plan.ParseURL(raw); err == nil || result.AsError(err).Code != result.CodeInvalid {
 			t.Errorf("%.40q: got %+v, %v", raw, l.Origin, err)
