@@ -47,6 +47,7 @@ func (g *Guard) read(path string, limit int64) ([]byte, error) {
 }
 
 func (g *Guard) openUnderRoot(path string) (*os.File, error) {
+	var missing error
 	for _, dir := range g.roots {
 		dir, err := filepath.Abs(dir)
 		if err != nil || tooWide(dir) {
@@ -59,9 +60,16 @@ func (g *Guard) openUnderRoot(path string) (*os.File, error) {
 		if !filepath.IsLocal(relative) {
 			continue
 		}
-		if file, err := openRegular(dir, relative); err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		file, err := openRegular(dir, relative)
+		if err == nil || errors.Is(err, fs.ErrPermission) {
 			return file, err
 		}
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = err // a later root may hold it
+		}
+	}
+	if missing != nil {
+		return nil, missing
 	}
 	return nil, forbiddenf("an agent may read only regular files under the project's root, and %s is not one", path).
 		WithFix("Use a file in the project. If perflab was started in / or the home folder, a person can name the project with --root.")

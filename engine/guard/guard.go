@@ -54,8 +54,8 @@ func NewPolicy(flags config.Settings, configFile, root string) (*Policy, error) 
 		settings: settings, useProject: configFile == "",
 		limits: config.Agent{MaxUsers: DefaultMaxUsers, MaxRate: DefaultMaxRate, MaxDuration: DefaultMaxDuration},
 	}
-	if a := flags.Agent; a.MaxUsers < 0 || a.MaxRate < 0 || a.MaxDuration < 0 {
-		return nil, result.Invalidf("a cap on agents is negative").WithFix("Give each --agent-max flag a positive value.")
+	if !flags.Agent.Valid() {
+		return nil, result.Invalidf("a cap on agents is out of range").WithFix("Give each --agent-max flag a positive value of at most a billion.")
 	}
 	for _, s := range append(settings[:len(settings):len(settings)], flags) {
 		p.limits = config.Agent{
@@ -138,8 +138,13 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 	if load.Rate == 0 {
 		load.RateCap = caps.MaxRate
 	}
+	total := load.Duration + load.WarmUp
 	if load.Duration == 0 {
-		load.Duration = max(caps.MaxDuration-load.WarmUp, 1)
+		// The total is not added up again, because rounding could take it past the cap.
+		load.Duration, total = caps.MaxDuration-load.WarmUp, caps.MaxDuration
+		if load.Duration <= 0 {
+			total = load.WarmUp + 1
+		}
 	}
 	switch {
 	case load.Users > caps.MaxUsers:
@@ -149,7 +154,7 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 		return load, forbiddenf("an agent may send %g requests a second, not %g", caps.MaxRate, load.Rate).
 			WithFix("Lower --rate. A person can raise the cap with --agent-max-rate.")
 	}
-	return load, g.CheckDuration(load.Duration + load.WarmUp)
+	return load, g.CheckDuration(total)
 }
 
 // CheckDuration refuses an experiment that would send for longer than the caller's cap.
@@ -192,8 +197,9 @@ func (g *Guard) OriginHeaders(origin wire.Origin) ([]wire.Field, error) {
 			if location.Origin != origin {
 				continue
 			}
-			for name, template := range settings.Origins[url].Headers {
-				value, err := plan.Expand(template, lookup)
+			headers := settings.Origins[url].Headers
+			for _, name := range config.SortedKeys(headers) {
+				value, err := plan.Expand(headers[name], lookup)
 				if err != nil {
 					return err
 				}

@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -44,16 +43,22 @@ func parseAllowed(text string) (allowed, bool) {
 	}
 	domain, wildcard := strings.CutPrefix(text, "*.")
 	location, err := plan.ParseURL(domain)
-	if err != nil || location.Target != "/" || strings.Contains(location.Origin.Host, "*") {
+	if err != nil || location.Target != "/" || strings.ContainsAny(text, "@#") {
 		return allowed{}, false
 	}
 	entry := allowed{name: strings.TrimSuffix(location.Origin.Host, ".")}
-	if strings.Contains(text, "://") || strings.HasSuffix(text, ":"+strconv.Itoa(int(location.Origin.Port))) {
+	// A colon outside an IPv6 address belongs to a port, or to a scheme, which implies one.
+	if strings.Contains(text, "://") || strings.Contains(text[strings.LastIndex(text, "]")+1:], ":") {
 		entry.port = location.Origin.Port
 	}
 	if addr, err := netip.ParseAddr(entry.name); err == nil {
 		entry.name, entry.network = "", netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen())
-	} else if wildcard {
+		return entry, !wildcard
+	}
+	if strings.Trim(entry.name, ".") == "" {
+		return allowed{}, false
+	}
+	if wildcard {
 		entry.name = "." + entry.name
 	}
 	return entry, true
