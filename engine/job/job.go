@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"perflab/analysis/result"
+	"perflab/engine/store"
 )
 
 // job is one result that this process owns.
@@ -40,6 +41,9 @@ func (j *job) live(ctx context.Context, work Work) bool {
 	err := j.manager.store.Save(update)
 	if err != nil {
 		r.Status, r.Error = result.Failed, result.AsError(err)
+		// A result that stays running in the store would hold up the queue for as long as this process lives.
+		bare := result.Result{Header: r.Header, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt, Error: r.Error, Findings: []result.Finding{}}
+		_ = j.manager.store.Save(store.Update{Result: bare}) // the first error is the one to report
 	}
 	j.journal.Publish(r)
 	return err == nil
