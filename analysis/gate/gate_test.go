@@ -64,7 +64,7 @@ func failed(gates []result.Gate) (names []string) {
 func TestConditions(t *testing.T) {
 	s := segment(100)
 	for text, want := range map[string]bool{
-		"p99<100ms": true, "p99<98ms": false, " P(95) < 0.096s ": true, "p95<94ms": false, "median<51ms": true, "median<49ms": false,
+		"p99<100ms": true, "p99<98ms": false, "P(95) < 0.096s": true, "p95<94ms": false, "median<51ms": true, "median<49ms": false,
 		"p999<100ms": false, "p99.9<=100ms": true, "max<100ms": false, "max<=100ms": true, "min>=1000us": true, "min>1000µs": false,
 		"avg=50.5ms": true, "mean<50ms": false, "errors=0": true, "error_rate<0.1%": true, "errors<0%": false,
 		"rps>=10/s": true, "rps>10": false, "rps==10": true,

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -122,7 +123,7 @@ func TestBadRequests(t *testing.T) {
 
 func TestABodyFileIsSentByteForByte(t *testing.T) {
 	const content = "\xff\xfe${UNSET}\r\n\x00"
-	if m := compile(t, result.Request{BodyFile: "f"}, world{"f": content}).Steps[0].Message; string(m.Body) != content || m.Method != "POST" {
+	if m := compile(t, result.Request{BodyFile: "f"}, world{"f": content}).Steps[0].Message; string(m.Body) != content || m.Method != http.MethodPost {
 		t.Errorf("got %s %q", m.Method, m.Body)
 	}
 }

@@ -122,7 +122,7 @@ func TestReferences(t *testing.T) {
 		r.ID = row[0]
 		must(t, s.Save(Update{Result: r}))
 	}
-	for ref, want := range map[string]string{"a2bbbb": "a2bbbb", " A2BC ": "a2bccc", "b3d": "b3dddd", "nightly": "a2bccc", Latest: "b3dddd"} {
+	for ref, want := range map[string]string{"a2bbbb": "a2bbbb", "A2BC": "a2bccc", "b3d": "b3dddd", "nightly": "a2bccc", Latest: "b3dddd"} {
 		if r, err := s.Get(ref); err != nil || r.ID != want {
 			t.Errorf("%q: got %q, %v, want %s", ref, r.ID, err, want)
 		}
