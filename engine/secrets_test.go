@@ -21,6 +21,7 @@ const credential = "hunter22-Zx9Qw7"
 // quoteCredential answers as a careless server does, without the field's name that would give the credential away.
 func quoteCredential(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Request-Id", credential)
+	w.Header().Set("Server-Timing", credential+";dur=1")
 	w.Header().Set("X-Cache", "HIT "+credential)
 	w.Header().Set("Location", "/next/"+credential)
 	switch r.URL.Path {

@@ -39,7 +39,10 @@ var (
 		lazy(`<([\w:.-]{1,64})(?:\s[^<>]*)?>([^<]+)`),
 		lazy(`name="([^"]{1,64})"\r?\n\r?\n([^\r\n]+)`),
 	}
-	userInfo = lazy(`://([^/?#\s"']+)@`)
+	objectStart = lazy(`"([^"\\]{1,64})"\s*:\s*\{`)
+	// objectPart finds a brace, a string value in its group, or a key.
+	objectPart = lazy(`[{}]|:\s*"((?:[^"\\]|\\.)*)"?|"(?:[^"\\]|\\.)*"`)
+	userInfo   = lazy(`://([^/?#\s"']+)@`)
 )
 
 // Sensitive reports whether a header, parameter or field with this name holds a credential.
@@ -188,7 +191,33 @@ func replaceFields(text string, replace func(value string) string) string {
 		source := text
 		text = replaceGroups(source, pattern(), func(match []int) bool { return Sensitive(source[match[2]:match[3]]) }, replace)
 	}
-	return text
+	return replaceInObjects(text, replace)
+}
+
+// replaceInObjects replaces every string value of a JSON object that has a sensitive name, at any depth.
+func replaceInObjects(text string, replace func(value string) string) string {
+	var out strings.Builder
+	done := 0
+	for _, object := range objectStart().FindAllStringSubmatchIndex(text, -1) {
+		if object[0] < done || !Sensitive(text[object[2]:object[3]]) {
+			continue
+		}
+		at := object[1]
+		for depth := 1; depth > 0; {
+			part := objectPart().FindStringSubmatchIndex(text[at:])
+			if part == nil {
+				break
+			}
+			if depth += map[byte]int{'{': 1, '}': -1}[text[at+part[0]]]; part[2] >= 0 {
+				out.WriteString(text[done:at+part[2]] + replace(text[at+part[2]:at+part[3]]))
+				done = at + part[3]
+			}
+			at += part[1]
+		}
+		out.WriteString(text[done:at])
+		done = at
+	}
+	return out.String() + text[done:]
 }
 
 // replaceGroups replaces the last group that took part in each wanted match.

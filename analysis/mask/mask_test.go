@@ -138,3 +138,10 @@ func FuzzMask(f *testing.F) {
 		}
 	})
 }
+
+func TestAnObjectWithASensitiveNameIsMaskedThroughout(t *testing.T) {
+	const given = `{"a":{"token":{"value":"hunter2","next":{"id":"b}x"}},"city":"Oslo"}}`
+	if got := new(mask.Masker).Fields(given); got != `{"a":{"token":{"value":"***","next":{"id":"***"}},"city":"Oslo"}}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"perflab/analysis/result"
+)
+
+// A page lays a result out in one format. All text comes to it unescaped.
+type page interface {
+	heading(title, subtitle string)
+	// section shows nothing for a table without rows. The title may be empty.
+	section(title string, t Table)
+	conclusion(verdict result.Verdict, text string)
+	finding(f result.Finding)
+	paragraph(lines ...string)
+	// detail adds what only this format has room for, after the main tables.
+	detail(record result.Record)
+}
+
+// describe says all about a result, in the same order for every format.
+func describe(p page, record result.Record) {
+	r := record.Result
+	p.heading(r.Target, subtitle(r))
+	// Where nothing succeeded, the error says it all.
+	brief := r.Status == result.Failed && (r.Run == nil || r.Succeeded == 0)
+	if r.Run != nil {
+		facts := runFacts(r.Run)
+		if brief {
+			facts.Rows = facts.Rows[:1]
+		}
+		p.section("", facts)
+	}
+	if r.Run != nil && !brief {
+		p.section("", latencyTable(r.Run))
+		p.detail(record)
+		p.section("Failed", sampleTable(r.Errors, true))
+	}
+	if r.Comparison != nil && !brief {
+		p.section("", sidesTable(r.Comparison))
+		p.section("", ChangeTable(r.Comparison))
+		if r.Conclusion != "" {
+			p.conclusion(r.Verdict, r.Conclusion)
+		}
+		if r.Run == nil {
+			p.detail(record)
+		}
+	}
+	p.section("Thresholds", gateTable(r.Gates))
+	for _, finding := range r.Findings {
+		p.finding(finding)
+	}
+	var closing []string
+	for _, note := range r.Notes {
+		closing = append(closing, "Note: "+note)
+	}
+	if r.Error != nil {
+		closing = append(closing, "Error: "+r.Error.Message, "Fix: "+r.Error.Fix)
+	} else if r.NextStep != "" {
+		closing = append(closing, "Next: "+r.NextStep)
+	}
+	p.paragraph(closing...)
+}
+
+// describeAll leads several results with a line for each.
+func describeAll(p page, records []result.Record) {
+	if len(records) > 1 {
+		t := Table{Head: []string{"Result", "Target", "Status", "Started", "Requests/s", "p99", "Errors", "Verdict"}, Align: "llllrrrl"}
+		for _, record := range records {
+			s := record.Result.Summary()
+			rps, p99, errors := SummaryFigures(s)
+			t.Add(s.ID, result.Clip(Title(s), 100), string(s.Status), s.CreatedAt.UTC().Format(time.DateTime)+" UTC", rps, p99, errors, DescribeVerdict(s))
+		}
+		p.section("", t)
+	}
+	for _, record := range records {
+		describe(p, record)
+	}
+}
+
+func subtitle(r result.Result) string {
+	parts := []string{string(r.Kind) + " " + r.ID}
+	if r.Name != "" {
+		parts[0] += " (" + r.Name + ")"
+	}
+	parts = append(parts, DescribeStatus(r))
+	if load := DescribeAsked(r); load != "" {
+		parts = append(parts, load)
+	}
+	parts = append(parts, "by "+r.StartedBy)
+	if r.Commit != "" {
+		parts = append(parts, "commit "+r.Commit[:min(len(r.Commit), 10)])
+	}
+	if len(r.Tags) > 0 {
+		parts = append(parts, "tags "+result.Join(r.Tags))
+	}
+	return strings.Join(parts, " · ")
+}
+
+// DescribeAsked is DescribeLoad for a result of any kind. It is empty for one that sent no load.
+func DescribeAsked(r result.Result) string {
+	switch {
+	case r.Load == nil:
+		return ""
+	case r.Kind != result.KindComparison:
+		return DescribeLoad(*r.Load)
+	case r.Comparison == nil || r.Pairs == 0:
+		return DescribeLoad(*r.Load) + " a side"
+	default:
+		return fmt.Sprintf("%s a side, in %s of %s", DescribeLoad(*r.Load), result.Plural(r.Pairs, "pair"), result.FormatMillis(1000*float64(r.Block)))
+	}
+}
+
+// DescribeVerdict is a list's word on a comparison.
+func DescribeVerdict(s result.Summary) string {
+	if s.ChangePct != nil && (s.Verdict == result.Faster || s.Verdict == result.Slower) {
+		return string(s.Verdict) + " " + result.FormatChange(*s.ChangePct)
+	}
+	return string(s.Verdict)
+}
+
+// findingTitle leads a finding's summary.
+func findingTitle(f result.Finding) string {
+	parts := []string{string(f.Side), string(f.Cause), string(f.Severity)}
+	return "Finding (" + strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), ", ") + ")"
+}

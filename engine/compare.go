@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"perflab/analysis/compare"
+	"perflab/analysis/result"
+	"perflab/engine/experiment"
+	"perflab/engine/job"
+	"perflab/engine/load"
+)
+
+// RuleRequest says how to judge a comparison.
+type RuleRequest = compare.RuleRequest
+
+// CompareRequest asks for a comparison. Request and Load serve both sides, and Request has no URL.
+type CompareRequest struct {
+	Baseline, Candidate string
+	Request             result.Request
+	Load                LoadRequest
+	// Block replaces the length of block that would be chosen.
+	Block  *result.Seconds
+	Rule   RuleRequest
+	Labels result.Labels
+}
+
+// Compare takes each side as stored runs if there are such, and else as a URL.
+// A URL beside stored runs is tested as they were.
+func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	storedBaseline, storedCandidate := l.namesRuns(req.Baseline), l.namesRuns(req.Candidate)
+	if !storedBaseline && !storedCandidate {
+		return l.StartComparison(ctx, caller, req)
+	}
+	unused := req.Request
+	if storedBaseline != storedCandidate {
+		unused = withoutSecrets(unused)
+	}
+	if !reflect.ValueOf(req.Load).IsZero() || req.Block != nil || !reflect.ValueOf(unused).IsZero() {
+		return result.Result{}, result.Invalidf("a stored run brings its own request and load").
+			WithFix("Drop the flags that change them, or compare two URLs.")
+	}
+	rerun := RerunRequest{Ref: req.Baseline, Again: req.Request, Rule: req.Rule, Labels: req.Labels}
+	switch {
+	case storedBaseline && storedCandidate:
+		return l.CompareRuns(ctx, caller, req)
+	case storedBaseline:
+		rerun.Again.URL = req.Candidate
+	default:
+		rerun.Ref, rerun.Again.URL, rerun.asCandidate = req.Candidate, req.Baseline, true
+	}
+	return l.Rerun(ctx, caller, rerun)
+}
+
+// namesRuns also holds for a bare word that names nothing. It is far more often a mistyped id than a host.
+func (l *Lab) namesRuns(text string) bool {
+	if strings.Contains(text, "://") || strings.HasPrefix(text, "${") || text == "localhost" {
+		return false
+	}
+	first, _, _ := strings.Cut(text, ",")
+	_, err := l.store.Get(first)
+	return err == nil || strings.HasPrefix(first, tagPrefix) || !strings.ContainsAny(first, ".:/")
+}
+
+// StartComparison checks and queues a paired comparison of two URLs, and returns at once.
+func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	const longestWarmUp = 1
+	for _, url := range []string{req.Baseline, req.Candidate} {
+		if _, err := l.store.Get(url); err == nil {
+			return result.Result{}, result.Invalidf("%s is a stored result, not a URL", url).WithFix("Compare stored runs with `perflab compare ID ID`.")
+		}
+	}
+	level, err := req.Load.Resolve()
+	if err != nil {
+		return result.Result{}, err
+	}
+	if req.Load.WarmUp == nil {
+		level.WarmUp = min(longestWarmUp, result.Seconds(result.Round(float64(level.Duration)/3)))
+	}
+	if level.Drain = level.Timeout; req.Block != nil {
+		level.Block = *req.Block
+	}
+	rule, err := req.Rule.Resolve(compare.DefaultRule)
+	if err != nil {
+		return result.Result{}, err
+	}
+	baseline, candidate := req.Request, req.Request
+	baseline.URL, candidate.URL = req.Baseline, req.Candidate
+	return l.startComparison(ctx, caller, result.Result{
+		Header: result.Header{Labels: req.Labels}, Asked: result.Asked{Request: &baseline, Rival: &candidate, Load: &level, Rule: &rule},
+	})
+}
+
+// startComparison takes what r asks for as it was typed, and replaces it with what may be stored.
+func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Result) (result.Result, error) {
+	g := l.policy.For(caller)
+	level, err := g.Limit(*r.Load)
+	if err == nil {
+		err = g.CheckDuration(2 * (level.Duration + level.WarmUp))
+	}
+	if err == nil {
+		err = compare.CheckBlock(level)
+	}
+	var baseline, candidate experiment.Target
+	if err == nil {
+		baseline, err = l.target(ctx, g, *r.Request)
+	}
+	if err == nil {
+		candidate, err = l.target(ctx, g, *r.Rival)
+	}
+	if err != nil {
+		return result.Result{}, err
+	}
+	candidate.Runner = baseline.Runner.(*load.Runner).With(candidate.Plan)
+	r.Kind, r.Target = result.KindComparison, versus(baseline.Plan.Target(), candidate.Plan.Target())
+	r.Request, r.Rival, r.Load = &baseline.Plan.Stored, &candidate.Plan.Stored, &level
+	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+		return experiment.Compare(ctx, r, journal, baseline, candidate)
+	})
+}
+
+// versus names two targets, and leaves out the method and the origin that the second shares with the first.
+func versus(baseline, candidate string) string {
+	if _, address, found := strings.Cut(candidate, "://"); found && strings.Contains(address, "/") {
+		path := address[strings.Index(address, "/"):]
+		if strings.HasPrefix(baseline, strings.TrimSuffix(candidate, path)+"/") {
+			candidate = path
+		}
+	}
+	return baseline + " vs " + candidate
+}

@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+
+	"perflab/analysis/report"
+	"perflab/analysis/result"
+	"perflab/engine/store"
+)
+
+const maxReported = 100
+
+// Report presents results in a format. Without references it is the latest.
+func (l *Lab) Report(refs []string, format string) (report.Report, error) {
+	f, err := report.FormatNamed(format)
+	if err != nil {
+		return report.Report{}, err
+	}
+	if len(refs) == 0 {
+		refs = []string{store.Latest}
+	}
+	if len(refs) > maxReported {
+		return report.Report{}, result.Invalidf("a report holds at most %d results", maxReported).WithFix("Make several reports.")
+	}
+	if err := l.jobs.Reap(); err != nil {
+		return report.Report{}, err
+	}
+	records := make([]result.Record, len(refs))
+	for i, ref := range refs {
+		if f.HasCharts {
+			records[i], err = l.store.Record(ref)
+		} else {
+			records[i].Result, err = l.store.Get(ref)
+		}
+		if err != nil {
+			return report.Report{}, err
+		}
+	}
+	return f.Render(records), nil
+}
+
+// KeepReport writes a report beside the store, for a caller who may not choose a path, and sets its Path.
+func (l *Lab) KeepReport(r *report.Report) error {
+	dir := filepath.Join(l.store.Dir(), "reports")
+	r.Path = filepath.Join(dir, r.FileName())
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.WriteFile(r.Path, []byte(r.Content), 0o600)
+	}
+	if err != nil {
+		return result.Errorf(result.CodeStore, "cannot write the report: %v", err).WithFix("Check that the disk has room.")
+	}
+	return nil
+}
