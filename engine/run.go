@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 
 	"perflab/analysis/result"
 	"perflab/engine/experiment"
@@ -35,8 +37,8 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 		Header: result.Header{Kind: result.KindRun, Labels: req.Labels, Target: target.Plan.Target()},
 		Asked:  result.Asked{Request: &target.Plan.Stored, Load: &level},
 	}
-	return l.start(caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
-		return experiment.Run(ctx, r, journal, target)
+	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+		return experiment.Run(ctx, r, journal, target).Result
 	})
 }
 
@@ -49,10 +51,15 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request) (e
 	if err != nil {
 		return experiment.Target{}, err
 	}
+	if s := &p.Stored; slices.ContainsFunc(s.Files(), func(path *string) bool { return *path != "" && !filepath.IsAbs(*path) }) {
+		s.Dir = g.WorkingFolder()
+	}
 	return experiment.Target{Plan: p, Runner: load.New(p, g.Network(l.network))}, nil
 }
 
-func (l *Lab) start(caller Caller, r result.Result, work job.Work) (result.Result, error) {
-	r.StartedBy = result.Clip(caller.Name, 60)
+func (l *Lab) start(ctx context.Context, caller Caller, r result.Result, work job.Work) (result.Result, error) {
+	if err := l.sign(ctx, caller, &r.Header); err != nil {
+		return result.Result{}, err
+	}
 	return present(l.jobs.Start(r, work))
 }

@@ -18,6 +18,9 @@ import (
 // headerLines is an object of headers in the schema, and "Name: value" lines to the engine.
 type headerLines []string
 
+// references is ids with commas between them. An array means the same.
+type references string
+
 // bind fills the struct args from a call. It repairs what can mean only one
 // thing and says so; anything else is an error, never a guess.
 func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (repairs []string, err error) {
@@ -99,6 +102,9 @@ func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, 
 	switch s.Type {
 	case "string":
 		field.SetString(textOf(value))
+		if list := unwrap(value); list.IsArray() && field.Type() == reflect.TypeFor[references]() {
+			field.SetString(strings.Join(textsOf(list), ","))
+		}
 		repaired = value.Type != gjson.String
 		if len(s.Enum) > 0 {
 			field.SetString(strings.ToLower(field.String()))
@@ -110,11 +116,7 @@ func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, 
 	case "integer", "number":
 		ok, repaired = setNumber(field, textOf(value)), value.Type != gjson.Number
 	case "array":
-		var items []string
-		for _, item := range unwrap(value).Array() {
-			items = append(items, textOf(item))
-		}
-		field.Set(reflect.ValueOf(items))
+		field.Set(reflect.ValueOf(textsOf(unwrap(value))))
 		ok, repaired = !value.IsObject(), !value.IsArray()
 	case "object":
 		var lines headerLines
@@ -138,6 +140,13 @@ func textOf(value gjson.Result) string {
 		return value.Str
 	}
 	return value.Raw
+}
+
+func textsOf(list gjson.Result) (texts []string) {
+	for _, item := range list.Array() {
+		texts = append(texts, textOf(item))
+	}
+	return texts
 }
 
 func setNumber(field reflect.Value, text string) bool {

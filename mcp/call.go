@@ -105,6 +105,11 @@ func (c *call) wait(ref string, patience time.Duration) (result.Result, error) {
 	})
 }
 
+// withRepairs is for answers that have no notes to hold them.
+func (c *call) withRepairs(nextStep string) string {
+	return strings.Join(append([]string{nextStep}, c.repairs...), " ")
+}
+
 // answer presents a result in the words of the tools.
 func (c *call) answer(r result.Result, err error) (answer, error) {
 	if err != nil {

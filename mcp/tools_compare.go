@@ -11,7 +11,9 @@ type ruleArgs struct {
 	Margin *float64 `json:"margin_pct" also:"margin" about:"Smallest change that matters, in per cent. Default 5."`
 }
 
-func (a ruleArgs) rule() engine.RuleRequest { return engine.RuleRequest{Metric: a.Metric, Margin: a.Margin} }
+func (a ruleArgs) rule() engine.RuleRequest {
+	return engine.RuleRequest{Metric: a.Metric, Margin: a.Margin}
+}
 
 type compareArgs struct {
 	Baseline  string `json:"baseline_url" also:"baseline url_a url1" required:"true" about:"The endpoint as it is now."`

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"strings"
 	"time"
 
 	"perflab/analysis/report"
@@ -10,7 +9,7 @@ import (
 )
 
 // tools lists every tool.
-var tools = []declaration{runLoadTest, checkStatus, stopTest, listResults}
+var tools = []declaration{runLoadTest, compareEndpoints, compareBeforeAfter, rerunTest, checkStatus, stopTest, listResults, generateReport}
 
 type idArgs struct {
 	ResultID string `json:"result_id" also:"id test_id run_id" required:"true" about:"The id that an earlier call returned, or a result's name, or latest."`
@@ -64,7 +63,7 @@ var listResults = tool[listArgs]{
 		for len(list.Results) > 1 && result.Size(list) > result.MaxJSON {
 			list.Results = list.Results[:len(list.Results)-1]
 		}
-		list.NextStep = strings.Join(append([]string{report.NextStepOfList(list, args.Offset, vocabulary)}, c.repairs...), " ")
+		list.NextStep = c.withRepairs(report.NextStepOfList(list, args.Offset, vocabulary))
 		return answerOf(report.ListText(list, time.Now()), list), err
 	},
 }

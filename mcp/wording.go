@@ -11,6 +11,7 @@ import (
 var vocabulary = report.Vocabulary{
 	Run: "run_load_test", Wait: `check_status(result_id="%s")`, Stop: `stop_test(result_id="%s")`, Show: `check_status(result_id="%s")`,
 	Rerun: `rerun_test(result_id="%s")`, Report: `generate_report(result_ids=["%s"])`, NextPage: "list_results(offset=%d)",
+	Longer: "compare_endpoints on both URLs with duration_seconds=%g",
 }
 
 // spellings holds the tools' word for each flag and command that the engine's advice names.
@@ -23,13 +24,14 @@ var spellings = map[string]string{
 	"--location": "follow_redirects", "--insecure": "insecure", "--cacert": "cacert", "--cert": "cert", "--key": "key",
 	"--expect-status": "expect_status", "--expect-body": "expect_body", "--expect-json": "expect_json",
 	"--kind": "kind", "--status": "status", "--limit": "limit", "--offset": "offset",
-	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url",
-	"`perflab list`": "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
+	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
+	"`perflab compare ID ID`": "compare_before_after",
+	"`perflab list`":          "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
 	"`perflab compare`": "compare_endpoints", "`perflab rerun`": "rerun_test", "`perflab show`": "check_status",
 	`Write each --header as "Name: value"`: `Write headers as {"Name": "value"}, each`,
 }
 
-var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-z]+`")
+var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-zID ]+`")
 
 // respell puts advice into the words of the tools.
 func respell(advice string) string {

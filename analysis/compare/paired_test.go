@@ -22,7 +22,9 @@ func finding(o compare.Outcome, cause result.Cause) *result.Finding {
 	return nil
 }
 
-func noted(o compare.Outcome, text string) bool { return strings.Contains(strings.Join(o.Notes, "\n"), text) }
+func noted(o compare.Outcome, text string) bool {
+	return strings.Contains(strings.Join(o.Notes, "\n"), text)
+}
 
 // expectShare checks in what share of the seeds something holds.
 func expectShare(t *testing.T, what string, low, high float64, seeds int, holds func(seed int) bool) {

@@ -23,9 +23,14 @@ func Findings(s *result.Segment) []result.Finding {
 			findings = append(findings, *finding)
 		}
 	}
+	BySeverity(findings)
+	return findings
+}
+
+// BySeverity puts the most severe findings first, and otherwise keeps their order.
+func BySeverity(findings []result.Finding) {
 	rank := map[result.Level]int{result.High: 0, result.Medium: 1, result.Low: 2}
 	slices.SortStableFunc(findings, func(a, b result.Finding) int { return rank[a.Severity] - rank[b.Severity] })
-	return findings
 }
 
 // Notes says how to read a segment's numbers, where that is not plain.

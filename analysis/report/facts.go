@@ -181,6 +181,8 @@ func gateTable(gates []result.Gate) Table {
 		verdict := "FAIL"
 		if gate.Passed {
 			verdict = "pass"
+		} else if gate.Undecided {
+			verdict = "UNDECIDED"
 		}
 		t.Add(verdict, gate.Threshold, gate.Detail)
 	}

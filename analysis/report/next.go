@@ -9,6 +9,8 @@ import (
 // Vocabulary is how one interface names what can be done next. Each %s stands for a result's id.
 type Vocabulary struct {
 	Run, Wait, Stop, Show, Rerun, Report string
+	// Longer has a %g for the seconds a side.
+	Longer string
 	// NextPage has a %d for the offset.
 	NextPage string
 }
@@ -17,6 +19,7 @@ type Vocabulary struct {
 var Commands = Vocabulary{
 	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
 	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
+	Longer: "`perflab compare` on both URLs with `-d %gs`",
 }
 
 // NextStep says what to do with a result.
@@ -29,8 +32,16 @@ func NextStep(r result.Result, v Vocabulary) string {
 		return r.Error.Fix
 	case r.Status != result.Completed:
 		return "These numbers cover only part of the test. Repeat it with " + with(v.Rerun) + "."
+	case r.Comparison != nil && r.Settle > 0 && r.Paired:
+		return "To settle it, use " + fmt.Sprintf(v.Longer, r.Settle) + "."
+	case r.Comparison != nil && r.Settle > 0:
+		return "Make longer runs, or several of each side in turn. If both versions can be up at once, use " + fmt.Sprintf(v.Longer, 10.0) + "."
 	case len(r.Findings) > 0 && r.Findings[0].Severity == result.High:
 		return r.Findings[0].Advice[0]
+	case r.Comparison != nil && r.Verdict == result.Inconclusive:
+		return "Remove the cause that the conclusion names, and compare again."
+	case r.Comparison != nil:
+		return "Share it with " + with(v.Report) + "."
 	default:
 		return "After a change to the server, measure its effect with " + with(v.Rerun) + "."
 	}

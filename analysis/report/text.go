@@ -8,12 +8,12 @@ import (
 	"perflab/analysis/result"
 )
 
-// page gathers paragraphs of plain text.
-type page struct{ text strings.Builder }
+// plain is the page of a terminal or a model.
+type plain struct{ text strings.Builder }
 
-func (p *page) String() string { return p.text.String() }
+func (p *plain) String() string { return p.text.String() }
 
-func (p *page) paragraph(lines ...string) {
+func (p *plain) paragraph(lines ...string) {
 	if len(lines) > 0 && p.text.Len() > 0 {
 		p.text.WriteByte('\n')
 	}
@@ -22,7 +22,7 @@ func (p *page) paragraph(lines ...string) {
 	}
 }
 
-func (p *page) section(title string, t Table) {
+func (p *plain) section(title string, t Table) {
 	if len(t.Rows) == 0 {
 		return
 	}
@@ -36,67 +36,28 @@ func (p *page) section(title string, t Table) {
 	p.paragraph(lines...)
 }
 
+func (p *plain) heading(title, subtitle string) { p.paragraph(title, subtitle) }
+
+func (p *plain) conclusion(_ result.Verdict, text string) { p.paragraph(text) }
+
+// detail leaves the room to the comparison in a run that has one.
+func (p *plain) detail(record result.Record) {
+	if r := record.Result; r.Run != nil && r.Comparison == nil {
+		p.section("", histogramTable(r.Histogram))
+		p.section("Slowest", sampleTable(r.Slowest, false))
+	}
+}
+
 // Text is a whole result for a terminal or a model.
 func Text(r result.Result) string {
-	var p page
-	p.paragraph(r.Target, subtitle(r))
-	if r.Run != nil {
-		p.run(r.Run, r.Status == result.Failed)
-	}
-	p.section("Thresholds", gateTable(r.Gates))
-	for _, finding := range r.Findings {
-		p.finding(finding)
-	}
-	var closing []string
-	for _, note := range r.Notes {
-		closing = append(closing, "Note: "+note)
-	}
-	if r.Error != nil {
-		closing = append(closing, "Error: "+r.Error.Message, "Fix: "+r.Error.Fix)
-	} else if r.NextStep != "" {
-		closing = append(closing, "Next: "+r.NextStep)
-	}
-	p.paragraph(closing...)
+	var p plain
+	describe(&p, result.Record{Result: r})
 	return p.String()
-}
-
-func subtitle(r result.Result) string {
-	parts := []string{string(r.Kind) + " " + r.ID}
-	if r.Name != "" {
-		parts[0] += " (" + r.Name + ")"
-	}
-	parts = append(parts, DescribeStatus(r))
-	if r.Load != nil {
-		parts = append(parts, DescribeLoad(*r.Load))
-	}
-	parts = append(parts, "by "+r.StartedBy)
-	if r.Commit != "" {
-		parts = append(parts, "commit "+r.Commit[:min(len(r.Commit), 10)])
-	}
-	if len(r.Tags) > 0 {
-		parts = append(parts, "tags "+result.Join(r.Tags))
-	}
-	return strings.Join(parts, " · ")
-}
-
-// run leaves the details out of a failed run, where the error says it all.
-func (p *page) run(run *result.Run, failed bool) {
-	facts := runFacts(run)
-	if failed && run.Succeeded == 0 {
-		facts.Rows = facts.Rows[:1]
-		p.section("", facts)
-		return
-	}
-	p.section("", facts)
-	p.section("", latencyTable(run))
-	p.section("", histogramTable(run.Histogram))
-	p.section("Slowest", sampleTable(run.Slowest, false))
-	p.section("Failed", sampleTable(run.Errors, true))
 }
 
 func histogramTable(bars []result.Bar) Table {
 	const width = 40
-	var most, total int64
+	most, total := int64(1), int64(0)
 	for _, bar := range bars {
 		most, total = max(most, bar.Count), total+bar.Count
 	}
@@ -106,13 +67,13 @@ func histogramTable(bars []result.Bar) Table {
 		if drawn == "" && bar.Count > 0 {
 			drawn = "▏"
 		}
-		t.Add("≤ "+result.FormatMillis(bar.UpTo), result.FormatCount(bar.Count), result.FormatPct(100*float64(bar.Count)/float64(total)), drawn)
+		t.Add("≤ "+result.FormatMillis(bar.UpTo), result.FormatCount(bar.Count), result.FormatPct(100*float64(bar.Count)/float64(max(total, 1))), drawn)
 	}
 	return t
 }
 
-func (p *page) finding(f result.Finding) {
-	lines := []string{fmt.Sprintf("Finding (%s, %s): %s", f.Cause, f.Severity, f.Summary)}
+func (p *plain) finding(f result.Finding) {
+	lines := []string{findingTitle(f) + ": " + f.Summary}
 	for _, evidence := range f.Evidence {
 		lines = append(lines, "  - "+evidence)
 	}
@@ -129,6 +90,11 @@ func ProgressLine(r result.Result) string {
 		rps, p99, errors := SummaryFigures(r.Summary())
 		line += fmt.Sprintf(" · %s sent · %s/s · p99 %s · errors %s", result.FormatCount(r.Sent), rps, p99, errors)
 	}
+	if r.Run == nil && r.Comparison != nil {
+		if change := r.Metrics[r.Rule.Metric]; change.Low != nil && change.Pct != nil {
+			line += fmt.Sprintf(" · %s · %s %s (%s)", result.Plural(r.Pairs, "pair"), r.Rule.Metric, result.FormatChange(*change.Pct), change.Interval())
+		}
+	}
 	return line
 }
 
@@ -137,9 +103,9 @@ func ListText(list result.List, now time.Time) string {
 	t := Table{Head: []string{"ID", "KIND", "STATUS", "AGE", "BY", "RPS", "P99", "ERRORS", "TARGET"}, Align: "lllrlrrrl"}
 	for _, s := range list.Results {
 		rps, p99, errors := SummaryFigures(s)
-		t.Add(s.ID, string(s.Kind), string(s.Status), Age(now.Sub(s.CreatedAt)), result.Clip(s.StartedBy, 24), rps, p99, errors, result.Clip(Title(s), 100))
+		t.Add(s.ID, string(s.Kind), strings.TrimSuffix(string(s.Status)+", "+DescribeVerdict(s), ", "), Age(now.Sub(s.CreatedAt)), result.Clip(s.StartedBy, 24), rps, p99, errors, result.Clip(Title(s), 100))
 	}
-	var p page
+	var p plain
 	if p.section("", t); len(t.Rows) == 0 {
 		p.paragraph("No results.")
 	}
@@ -168,7 +134,7 @@ func PointsText(points []result.Point) string {
 			result.FormatCount(point.Sent), result.FormatCount(point.Failed), result.FormatNumber(point.RPS),
 		}, latency...)...)
 	}
-	var p page
+	var p plain
 	p.section("", t)
 	return p.String()
 }

@@ -20,12 +20,15 @@ func (r Result) Bounded() Result {
 	if r.Run != nil {
 		r.Run = new(*r.Run)
 	}
+	if r.Comparison != nil {
+		r.Comparison = new(*r.Comparison)
+	}
 	for _, cut := range []func(){
-		func() { r.Request = r.Request.clipped(500, 20) },
-		func() { r.Request = r.Request.clipped(100, 5) },
-		func() { r.shorten(2) },
-		func() { r.shorten(0) },
-		func() { r.Request, r.Load, r.Notes = nil, nil, r.Notes[:min(len(r.Notes), 2)] },
+		func() { r.Request, r.Rival = r.Request.clipped(500, 20), r.Rival.clipped(500, 20) },
+		func() { r.Request, r.Rival = r.Request.clipped(100, 5), r.Rival.clipped(100, 5) },
+		func() { r.Run.shorten(2) },
+		func() { r.Run.shorten(0); r.Comparison.shorten() },
+		func() { r.Request, r.Rival, r.Load, r.Notes = nil, nil, nil, r.Notes[:min(len(r.Notes), 2)] },
 		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 2)], failedFirst(r.Gates, 10) },
 	} {
 		if cut(); Size(r) <= MaxJSON {
@@ -60,16 +63,26 @@ func (r *Request) clipped(length, items int) *Request {
 }
 
 func (run *Run) shorten(samples int) {
-	const mostStatuses = 20
 	if run == nil {
 		return
 	}
 	run.Slowest, run.Errors = run.Slowest[:min(len(run.Slowest), samples)], run.Errors[:min(len(run.Errors), samples)]
 	if samples == 0 {
-		statuses := map[int]int64{}
-		for _, status := range ByCount(run.Statuses)[:min(len(run.Statuses), mostStatuses)] {
-			statuses[status] = run.Statuses[status]
-		}
-		run.Histogram, run.ServerTiming, run.Statuses = nil, nil, statuses
+		run.Histogram, run.ServerTiming, run.Statuses = nil, nil, commonest(run.Statuses)
 	}
+}
+
+func (c *Comparison) shorten() {
+	if c != nil {
+		c.Baseline.Statuses, c.Candidate.Statuses = commonest(c.Baseline.Statuses), commonest(c.Candidate.Statuses)
+	}
+}
+
+func commonest(statuses map[int]int64) map[int]int64 {
+	const most = 20
+	kept := map[int]int64{}
+	for _, status := range ByCount(statuses)[:min(len(statuses), most)] {
+		kept[status] = statuses[status]
+	}
+	return kept
 }

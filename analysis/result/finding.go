@@ -30,7 +30,9 @@ const (
 // Finding is one conclusion with the numbers behind it. Advice spells options
 // as Error.Fix does.
 type Finding struct {
-	Cause      Cause    `json:"cause"`
+	Cause Cause `json:"cause"`
+	// Side says which half of a comparison the finding is about.
+	Side       Side     `json:"side,omitempty"`
 	Severity   Level    `json:"severity"`
 	Confidence Level    `json:"confidence"`
 	Summary    string   `json:"summary"`

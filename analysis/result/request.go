@@ -50,9 +50,14 @@ type Request struct {
 	// ExpectJSON holds "path=value", or a path that only has to exist.
 	ExpectJSON []string `json:"expect_json,omitempty"`
 
+	// Dir is where the relative paths above started, if there are any.
+	Dir string `json:"dir,omitempty"`
 	// Masked names the fields above that lost a credential on their way to the store.
 	Masked []string `json:"masked,omitempty"`
 }
+
+// Files points to the fields that name files.
+func (r *Request) Files() []*string { return []*string{&r.BodyFile, &r.CACert, &r.Cert, &r.Key} }
 
 // Load says how hard to send, with every default filled in.
 type Load struct {
@@ -71,7 +76,9 @@ type Load struct {
 	WarmUp  Seconds `json:"warm_up_seconds,omitempty"`
 	Timeout Seconds `json:"timeout_seconds"`
 	// Drain is how long requests in flight at the deadline get to finish.
-	Drain      Seconds  `json:"drain_seconds"`
+	Drain Seconds `json:"drain_seconds"`
+	// Block is the length of a comparison's blocks, if it was chosen.
+	Block      Seconds  `json:"block_seconds,omitempty"`
 	Thresholds []string `json:"thresholds,omitempty"`
 	AbortOn    []string `json:"abort_on,omitempty"`
 }

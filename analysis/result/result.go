@@ -3,6 +3,7 @@
 package result
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -54,12 +55,17 @@ type Header struct {
 	Target    string    `json:"target"`
 	StartedBy string    `json:"started_by"`
 	CreatedAt time.Time `json:"created_at"`
+	// Imported says that the result came from a baseline file.
+	Imported bool `json:"imported,omitempty"`
 }
 
 // Asked is what a result was asked to do.
 type Asked struct {
+	// Request is the baseline's in a comparison, and Rival the candidate's.
 	Request *Request `json:"request,omitempty"`
+	Rival   *Request `json:"candidate_request,omitempty"`
 	Load    *Load    `json:"load,omitempty"`
+	Rule    *Rule    `json:"rule,omitempty"`
 }
 
 // Result is a header, the request as asked, and the body for its kind.
@@ -74,6 +80,7 @@ type Result struct {
 	Asked
 
 	*Run
+	*Comparison
 
 	// Error says why the result failed or was cut short.
 	Error    *Error    `json:"error,omitempty"`
@@ -91,6 +98,9 @@ type Summary struct {
 	P99      *float64 `json:"p99_ms,omitempty"`
 	P99Bound bool     `json:"p99_is_lower_bound,omitempty"`
 	ErrorPct *float64 `json:"error_pct,omitempty"`
+	// A comparison adds its verdict and the change behind it. The figures above are then the candidate's.
+	Verdict   Verdict  `json:"verdict,omitempty"`
+	ChangePct *float64 `json:"change_pct,omitempty"`
 }
 
 // Summary reduces r to its line in a list.
@@ -101,6 +111,14 @@ func (r Result) Summary() Summary {
 		if r.Latency != nil {
 			s.P99, s.P99Bound = new(r.Latency.P99), r.Latency.IsLowerBound("p99")
 		}
+	}
+	if r.Comparison != nil {
+		s.Verdict, s.ChangePct = r.Verdict, r.Metrics[r.Rule.Metric].Pct
+	}
+	if r.Comparison != nil && r.Run == nil && r.Candidate.Sent > 0 {
+		p99 := r.Metrics[MetricP99]
+		s.Sent, s.ErrorPct = r.Baseline.Sent+r.Candidate.Sent, new(Round(r.Candidate.ErrorPct()))
+		s.RPS, s.P99, s.P99Bound = r.Metrics[MetricRPS].Candidate, p99.Candidate, slices.Contains(p99.LowerBound, Candidate)
 	}
 	return s
 }
@@ -117,7 +135,25 @@ type List struct {
 type Gate struct {
 	Threshold string `json:"threshold"`
 	Passed    bool   `json:"passed"`
+	// Undecided marks a gate that has not passed, although nothing shows that it fails.
+	Undecided bool   `json:"undecided,omitempty"`
 	Detail    string `json:"detail"`
+}
+
+// GateOutcome reports whether any gate has failed, and whether any could not be decided.
+func GateOutcome(gates []Gate) (failed, undecided bool) {
+	for _, gate := range gates {
+		failed, undecided = failed || !gate.Passed && !gate.Undecided, undecided || gate.Undecided
+	}
+	return failed, undecided
+}
+
+// Fruitless reports whether r sent load, and it or one of its sides had no success.
+func (r Result) Fruitless() bool {
+	if r.Run != nil {
+		return r.Succeeded == 0
+	}
+	return r.Comparison != nil && r.Paired && min(r.Baseline.Succeeded, r.Candidate.Succeeded) == 0
 }
 
 // Series is a result with its intervals, for those who ask for them.

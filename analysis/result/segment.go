@@ -9,6 +9,8 @@ type Role string
 const (
 	RoleWarmUp   Role = "warm_up"
 	RoleMeasured Role = "measured"
+	// RoleSustained is a comparison's one long block for a side, which checks the short ones.
+	RoleSustained Role = "sustained"
 )
 
 // Side says which half of a comparison a segment belongs to. A run has none.
@@ -19,6 +21,17 @@ const (
 	Baseline  Side = "baseline"
 	Candidate Side = "candidate"
 )
+
+// Sides lists both.
+var Sides = [2]Side{Baseline, Candidate}
+
+// Other returns the opposite side.
+func (s Side) Other() Side {
+	if s == Baseline {
+		return Candidate
+	}
+	return Baseline
+}
 
 // Segment is one stretch of load at one level, and its totals.
 type Segment struct {

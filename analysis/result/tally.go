@@ -105,6 +105,8 @@ type Tally struct {
 	Latency        Histogram `json:"latency"`
 	Censored       Span      `json:"censored"`
 	FailureLatency Histogram `json:"failure_latency"`
+	// Opening is the part of Latency that is each user's first request. A fixed rate has none.
+	Opening Histogram `json:"opening"`
 	// ServiceTime and Lateness are measured under a fixed rate only.
 	ServiceTime Histogram `json:"service_time"`
 	Lateness    Histogram `json:"lateness"`
@@ -142,6 +144,7 @@ func (t *Tally) Merge(other *Tally) {
 	t.Latency.Merge(other.Latency)
 	t.Censored.Merge(other.Censored)
 	t.FailureLatency.Merge(other.FailureLatency)
+	t.Opening.Merge(other.Opening)
 	t.ServiceTime.Merge(other.ServiceTime)
 	t.Lateness.Merge(other.Lateness)
 

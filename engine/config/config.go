@@ -16,8 +16,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"perflab/analysis/result"
 )
@@ -79,7 +77,7 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 			settings, err = Settings{}, result.Invalidf("%s cannot be read as settings", path).WithFix("Remove any YAML tag, such as !name, from it.")
 		}
 	}()
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // undecodable bytes are replaced, not refused
+	text := result.Text(content)
 	decoder := yaml.NewDecoder(bytes.NewReader(text), yaml.Strict())
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
 		// Without the source lines, which may hold a credential.

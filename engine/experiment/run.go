@@ -10,7 +10,7 @@ import (
 )
 
 // Run is a load test: a warm-up if r asks for one, then one measured segment.
-func Run(ctx context.Context, r result.Result, journal Journal, target Target) result.Result {
+func Run(ctx context.Context, r result.Result, journal Journal, target Target) result.Record {
 	defer target.Runner.Close()
 	l := *r.Load
 	s, w := newSequence(ctx, journal), newWatchdog(target, l)
@@ -51,7 +51,7 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 	}
 	thresholds, _ := gate.ParseAll(l.Thresholds) // the load was validated
 	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short)
-	return r
+	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals}
 }
 
 // progress is the larger of the shares of its time and of its requests that a segment has used.

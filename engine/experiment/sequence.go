@@ -4,6 +4,7 @@ package experiment
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"perflab/analysis/result"
@@ -38,7 +39,9 @@ type sequence struct {
 	abort   context.CancelCauseFunc
 	journal Journal
 	start   time.Time
-	count   int
+	// segments and intervals are all that has been measured. The intervals merge as they pile up.
+	segments  []result.Segment
+	intervals []result.Interval
 }
 
 func newSequence(ctx context.Context, journal Journal) *sequence {
@@ -49,8 +52,7 @@ func newSequence(ctx context.Context, journal Journal) *sequence {
 
 // run sends one segment to w's target. After each reading it shows observe the segment so far.
 func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result.Segment)) result.Segment {
-	segment.Index = s.count
-	s.count++
+	segment.Index = len(s.segments)
 	first := true
 	outcome := w.target.Runner.Run(s.ctx, segment.Load, func(reading *load.Reading) {
 		if s.start.IsZero() {
@@ -62,7 +64,7 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		}
 		segment.Tally.Merge(&reading.Tally)
 		segment.Measured += reading.Width
-		s.journal.AddInterval(result.Interval{
+		s.addInterval(result.Interval{
 			Segment: segment.Index, Role: segment.Role, Side: segment.Side, Start: start, Width: reading.Width,
 			Counts: reading.Tally.Counts, Latency: reading.Tally.Latency.Coarse(),
 		})
@@ -71,7 +73,25 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 	})
 	segment.Measured, segment.Overrun = outcome.Measured, outcome.Overrun
 	s.journal.AddSegment(segment)
+	s.segments = append(s.segments, segment)
 	return segment
+}
+
+func (s *sequence) addInterval(i result.Interval) {
+	const most = 2000
+	s.journal.AddInterval(i)
+	if s.intervals = append(s.intervals, i); len(s.intervals) > most {
+		s.intervals = result.Coarsen(s.intervals, 4*(i.Start+i.Width)/most)
+	}
+}
+
+// lastIntervals returns those of the segment that ran last.
+func (s *sequence) lastIntervals() []result.Interval {
+	first := len(s.intervals)
+	for first > 0 && s.intervals[first-1].Segment == len(s.segments)-1 {
+		first--
+	}
+	return slices.Clone(s.intervals[first:])
 }
 
 func (s *sequence) check(problem *result.Error) {

@@ -107,7 +107,7 @@ func tooWide(dir string) bool {
 }
 
 func (g *Guard) projectSettings() (config.Settings, error) {
-	path, err := filepath.Abs(filepath.Join(g.Root(), config.ProjectFile))
+	path, err := filepath.Abs(filepath.Join(g.roots[0], config.ProjectFile))
 	if err != nil || !g.policy.useProject || g.agent && tooWide(filepath.Dir(path)) {
 		return config.Settings{}, nil //nolint:nilerr // without a working folder there is no project
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"perflab/analysis/result"
@@ -94,8 +95,15 @@ func (p *Policy) For(caller Caller) *Guard {
 	return g
 }
 
-// Root is the folder that the caller works in.
-func (g *Guard) Root() string { return g.roots[0] }
+// WorkingFolder is where the caller's relative paths start.
+func (g *Guard) WorkingFolder() string {
+	dir := "."
+	if g.agent {
+		dir = g.roots[0]
+	}
+	dir, _ = filepath.Abs(dir) // without a working folder it is empty
+	return dir
+}
 
 func forbiddenf(format string, args ...any) *result.Error {
 	return result.Errorf(result.CodeForbidden, format, args...)

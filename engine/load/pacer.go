@@ -30,7 +30,7 @@ type arrivals struct {
 // number, so that rounding never adds up.
 func (a *arrivals) advance() {
 	if a.count++; a.poisson {
-		a.due += rand.ExpFloat64() / a.rate //nolint:gosec // arrival times are no secret
+		a.due += rand.ExpFloat64() / a.rate
 	} else {
 		a.due = float64(a.count) / a.rate
 	}

@@ -58,6 +58,12 @@ func (r *recorder) take(t *result.Tally) {
 	}
 	clean(&t.Redirects.Example)
 	clean(&t.CacheHits.Example)
+	timings := t.ServerTiming
+	t.ServerTiming = nil
+	for name, span := range timings {
+		clean(&name)
+		t.AddServerTiming(name, span)
+	}
 	for _, samples := range [][]result.Sample{t.Slowest, t.Errors} {
 		for i := range samples {
 			clean(&samples[i].Body)
@@ -73,10 +79,10 @@ type shard struct {
 	fixedRate bool
 
 	// These hold what came since the last take.
-	tally                                          result.Tally
-	latency, failureLatency, serviceTime, lateness result.Meter
-	statuses                                       [1000]int64
-	timings                                        []serverTiming
+	tally                                                   result.Tally
+	latency, opening, failureLatency, serviceTime, lateness result.Meter
+	statuses                                                [1000]int64
+	timings                                                 []serverTiming
 
 	// These cover the segment. seen has the samples already handed on.
 	succeeded   int64
@@ -90,6 +96,7 @@ func (s *shard) take(t *result.Tally) {
 	t.Merge(&s.tally)
 	s.tally = result.Tally{}
 	s.latency.DrainInto(&t.Latency)
+	s.opening.DrainInto(&t.Opening)
 	s.failureLatency.DrainInto(&t.FailureLatency)
 	s.serviceTime.DrainInto(&t.ServiceTime)
 	s.lateness.DrainInto(&t.Lateness)
@@ -144,8 +151,8 @@ func (s *shard) recordTraffic(x *wire.Exchange) {
 	}
 }
 
-// record counts one request, whose latency runs from arrival.
-func (s *shard) record(x *wire.Exchange, arrival time.Duration, unfinished bool) {
+// record counts one request, whose latency runs from arrival. first marks a user's first of the segment.
+func (s *shard) record(x *wire.Exchange, arrival time.Duration, first, unfinished bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := &s.tally
@@ -183,6 +190,8 @@ func (s *shard) record(x *wire.Exchange, arrival time.Duration, unfinished bool)
 	s.latency.Record(latency)
 	if s.fixedRate {
 		s.serviceTime.Record(x.Done - x.Start)
+	} else if first {
+		s.opening.Record(latency)
 	}
 	// The margin keeps a latency that creeps upwards from making every request a sample.
 	const margin = 1.01 * float64(time.Millisecond)

@@ -31,9 +31,14 @@ type Outcome struct {
 // the next, until Close. Segments run one at a time.
 type Runner struct {
 	plan     *plan.Plan
-	client   *wire.Client
 	source   *source
 	recorder *recorder
+	*crew
+}
+
+// crew is the users and their connections.
+type crew struct {
+	client *wire.Client
 
 	mu    sync.Mutex
 	users []*user
@@ -41,8 +46,14 @@ type Runner struct {
 
 // New returns a Runner that reaches servers through network only.
 func New(p *plan.Plan, network wire.Network) *Runner {
-	client := wire.NewClient(p.Options, network)
-	return &Runner{plan: p, client: client, source: newSource(p, client), recorder: newRecorder(p.Secrets, runtime.GOMAXPROCS(0))}
+	return (&Runner{crew: &crew{client: wire.NewClient(p.Options, network)}}).With(p)
+}
+
+// With returns a Runner for another plan with the same options, which takes
+// turns with r on the same connections. A server's workers differ in speed and
+// keep their connections, so two plans with their own could differ by that alone.
+func (r *Runner) With(p *plan.Plan) *Runner {
+	return &Runner{plan: p, crew: r.crew, source: newSource(p, r.client), recorder: newRecorder(p.Secrets, runtime.GOMAXPROCS(0))}
 }
 
 // Run sends one segment of load, and hands emit a Reading every 250 ms and at
@@ -69,14 +80,16 @@ func (r *Runner) Close() {
 	}
 }
 
-// user returns the nth user, which it creates if need be.
+// user takes the nth user into r's service, and creates it if need be.
 func (r *Runner) user(n int) *user {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.users) <= n {
-		r.users = append(r.users, newUser(r, r.recorder.shard(len(r.users))))
+		r.users = append(r.users, &user{})
 	}
-	return r.users[n]
+	u := r.users[n]
+	u.runner, u.shard, u.position = r, r.recorder.shard(n), 0
+	return u
 }
 
 // startingUsers is how many users a segment begins with.
@@ -106,7 +119,6 @@ func (r *Runner) connect(ctx context.Context, load result.Load) {
 	defer stalled.Stop()
 
 	users := startingUsers(load)
-	r.user(users - 1)
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(atOnce, users) {

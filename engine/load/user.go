@@ -19,6 +19,7 @@ const (
 
 // user sends one request at a time, on a connection of its own to each origin.
 type user struct {
+	// runner and shard are those of the segment that the user works in.
 	runner   *Runner
 	shard    *shard
 	position int
@@ -35,12 +36,6 @@ type user struct {
 type originConn struct {
 	origin wire.Origin
 	conn   wire.Conn
-}
-
-func newUser(r *Runner, shard *shard) *user {
-	u := &user{runner: r, shard: shard}
-	u.conn(r.source.requests[0].Origin)
-	return u
 }
 
 func (u *user) conn(origin wire.Origin) wire.Conn {
@@ -71,7 +66,7 @@ func (u *user) close() {
 // connect opens the user's first connection ahead of its first request.
 func (u *user) connect(ctx context.Context, timeout time.Duration) bool {
 	u.x.Reset(wire.Now(), timeout)
-	u.conns[0].conn.Connect(ctx, &u.x)
+	u.conn(u.runner.source.requests[0].Origin).Connect(ctx, &u.x)
 	u.shard.connected(&u.x)
 	return u.x.Err == nil
 }
@@ -81,6 +76,7 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 	x := &u.x
 	var arrival time.Duration
 	var current request
+	first := true
 	begin := func() *wire.Request {
 		var now time.Duration
 		var ok bool
@@ -96,7 +92,8 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 		if x.Err == nil {
 			judge(current.checks, x)
 		}
-		u.shard.record(x, arrival, unfinished)
+		u.shard.record(x, arrival, first, unfinished)
+		first = false
 		x.Release()
 		if unfinished {
 			return nil // past the cut-off nothing can leave, so what is left of a backlog is not sent

@@ -10,9 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"perflab/analysis/result"
 	"perflab/engine/wire"
 )
@@ -50,7 +47,7 @@ func (c *compiler) tlsConfig(req result.Request) (*tls.Config, error) {
 			return nil, err
 		}
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pemText(authorities)) {
+		if !config.RootCAs.AppendCertsFromPEM(result.Text(authorities)) {
 			return nil, result.Invalidf("%s holds no PEM certificate", req.CACert).
 				WithFix("Give --cacert a file with a BEGIN CERTIFICATE line. `openssl x509 -inform der` converts a binary one.")
 		}
@@ -69,7 +66,7 @@ func (c *compiler) tlsConfig(req result.Request) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	pair, err := tls.X509KeyPair(pemText(certificate), pemText(key))
+	pair, err := tls.X509KeyPair(result.Text(certificate), result.Text(key))
 	if err != nil {
 		return nil, result.Invalidf("the client certificate %s cannot be used: %v", req.Cert, err).
 			WithFix("Give --cert a PEM certificate, and --key its unencrypted PEM key unless the same file holds both.")
@@ -129,10 +126,4 @@ func (c *compiler) proxy(template string) (*url.URL, error) {
 		c.basicCredentials(proxy.User.Username() + ":" + password)
 	}
 	return proxy, nil
-}
-
-// pemText undoes what Windows editors and PowerShell do to a text file.
-func pemText(file []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file) // undecodable bytes are replaced, not refused
-	return text
 }

@@ -21,8 +21,8 @@ func find(q querier, ref string) (int64, error) {
 	var seq sql.NullInt64
 	err := q.QueryRow(`SELECT coalesce(
 		(SELECT seq FROM results WHERE id = ?1),
-		(SELECT max(seq) FROM results WHERE name = ?1),
-		(SELECT max(seq) FROM results WHERE ?1 = ?2))`, ref, Latest).Scan(&seq)
+		(SELECT max(seq) FROM results WHERE ?1 = ?2),
+		(SELECT max(seq) FROM results WHERE name = ?1))`, ref, Latest).Scan(&seq)
 	if err != nil || seq.Valid {
 		return seq.Int64, err
 	}
@@ -95,6 +95,17 @@ func (s *Store) List(f Filter) (page []result.Summary, total int, err error) {
 func (s *Store) Segments(id string) ([]result.Segment, error) {
 	segments, err := collect(s.db, scanJSON[result.Segment], `SELECT json FROM segments JOIN results ON result = seq WHERE id = ? ORDER BY segment`, id)
 	return segments, s.wrap(err)
+}
+
+// Record reads a result with all that was measured for it.
+func (s *Store) Record(ref string) (record result.Record, err error) {
+	if record.Result, err = s.Get(ref); err == nil {
+		record.Segments, err = s.Segments(record.Result.ID)
+	}
+	if err == nil {
+		record.Intervals, err = s.Intervals(record.Result.ID, MaxIntervals)
+	}
+	return record, err
 }
 
 // Activity reads the latest tool calls, newest first.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -10,11 +11,7 @@ import (
 )
 
 // Update is what a job has to write since it last did.
-type Update struct {
-	Result    result.Result
-	Segments  []result.Segment
-	Intervals []result.Interval
-}
+type Update = result.Record
 
 // newID avoids characters that look alike, and starts with a letter so that nothing takes it for a number.
 func newID() string {
@@ -27,13 +24,14 @@ func newID() string {
 }
 
 // Create stores a new result for the process named owner, and returns its id.
+// That is the one that the result comes with, if it has one and it is free.
 func (s *Store) Create(u Update, owner string) (id string, err error) {
 	r := &u.Result
 	err = s.write(func(tx *sql.Tx) error {
 		var seq int64
 		err := sql.ErrNoRows
-		for errors.Is(err, sql.ErrNoRows) { // the id was taken
-			r.ID = newID()
+		for next := cmp.Or(r.ID, newID()); errors.Is(err, sql.ErrNoRows); next = newID() { // until an id is free
+			r.ID = next
 			err = tx.QueryRow(`INSERT INTO results (id, kind, status, name, target, owner, summary) VALUES (?, ?, ?, ?, ?, ?, '')
 				ON CONFLICT (id) DO NOTHING RETURNING seq`, r.ID, r.Kind, r.Status, r.Name, r.Target, owner).Scan(&seq)
 		}
@@ -109,7 +107,10 @@ func (s *Store) Delete(refs []string) (ids []string, err error) {
 		}
 		return nil
 	})
-	return ids, err
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
 }
 
 // AddActivity records a tool call, and forgets the oldest beyond a thousand.

@@ -75,8 +75,9 @@ func (c *h1conn) Do(ctx context.Context, req *Request, x *Exchange) {
 // replayIfLost allows for a server that closes an idle connection just as a request is on its way (RFC 9112, section 9.3.1).
 func (c *h1conn) replayIfLost(ctx context.Context, req *Request, x *Exchange) {
 	if x.Err != nil && x.Sent != 0 && c.reused && req.idempotent && x.lostUnanswered() && ctx.Err() == nil {
-		x.Replayed++
-		c.attempt(ctx, req, x)
+		if c.attempt(ctx, req, x); x.Sent != 0 {
+			x.Replayed++
+		}
 	}
 }
 

@@ -143,8 +143,9 @@ func (s *h2stream) replayIfLost(ctx context.Context, req *Request, x *Exchange) 
 		default:
 			return
 		}
-		x.Replayed++
-		s.attempt(ctx, req, x)
+		if s.attempt(ctx, req, x); x.Sent != 0 {
+			x.Replayed++
+		}
 	}
 }
 

@@ -87,6 +87,8 @@ func addCredentialFlags(flags *pflag.FlagSet, r *result.Request) {
 	flags.Var(bodyFlag{r}, "body", "request body, or @FILE")
 	flags.StringVarP(&r.BasicAuth, "user", "u", "", "basic credentials as name:password")
 	flags.StringVarP(&r.Proxy, "proxy", "x", "", "proxy URL: http, https or socks5")
+	flags.StringArrayVar(&r.ExpectBody, "expect-body", nil, "text that each reply must hold; repeatable")
+	flags.StringArrayVar(&r.ExpectJSON, "expect-json", nil, "value that each reply must hold, as path=value; repeatable")
 }
 
 func addRequestFlags(flags *pflag.FlagSet, r *result.Request) {
@@ -105,8 +107,6 @@ func addRequestFlags(flags *pflag.FlagSet, r *result.Request) {
 	flags.StringArrayVar(&r.Resolve, "resolve", nil, "use HOST:PORT:ADDRESS in place of a lookup; repeatable")
 	flags.StringVar(&r.UnixSocket, "unix-socket", "", "connect through this Unix socket")
 	flags.StringArrayVar(&r.ExpectStatus, "expect-status", nil, "statuses that are a success, such as 201,4xx (200-399)")
-	flags.StringArrayVar(&r.ExpectBody, "expect-body", nil, "text that each reply must hold; repeatable")
-	flags.StringArrayVar(&r.ExpectJSON, "expect-json", nil, "value that each reply must hold, as path=value; repeatable")
 }
 
 func addLoadFlags(flags *pflag.FlagSet, l *engine.LoadRequest) {
@@ -117,6 +117,12 @@ func addLoadFlags(flags *pflag.FlagSet, l *engine.LoadRequest) {
 	flags.Var(secondsFlag(&l.WarmUp), "warm-up", "send load for this long first, and record it apart")
 	flags.VarP(secondsFlag(&l.Timeout), "timeout", "m", "limit for one request (30s)")
 	flags.StringArrayVar(&l.AbortOn, "abort-on", nil, "end early on trouble, such as 'errors>20%'; repeatable")
+}
+
+func addRuleFlags(flags *pflag.FlagSet, rule *engine.RuleRequest) {
+	flags.StringVar(&rule.Metric, "metric", "", "what decides the verdict: "+result.Join(result.Metrics)+" (mean)")
+	flags.Var(numberFlag(&rule.Margin, "%"), "margin", "smallest change that matters, in per cent (5)")
+	flags.BoolVar(&rule.FailOnRegression, "fail-on-regression", false, "exit 1 if the candidate is slower or fails more, and 3 if that cannot be decided")
 }
 
 func addLabelFlags(flags *pflag.FlagSet, labels *result.Labels) {

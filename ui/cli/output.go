@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -59,21 +59,35 @@ func terminalWidth[T any](stream T) (int, bool) {
 	return 80, true
 }
 
-// follow shows a result's progress until it ends, and then the result. Ctrl-C stops it.
-func (a *app) follow(ctx context.Context, lab *engine.Lab, r result.Result) (result.Result, error) {
-	watch, finish := a.progress()
-	r, err := lab.Wait(ctx, r.ID, watch)
-	if err == nil && r.Status.Active() {
-		r, err = lab.Stop(r.ID)
+// following makes a command's action out of start. It shows the progress of
+// the result until that ends, and then the result. Ctrl-C stops it.
+func (a *app) following(start func(ctx context.Context, lab *engine.Lab, args []string) (result.Result, error)) func(*cobra.Command, []string) error {
+	return a.withLab(func(ctx context.Context, lab *engine.Lab, args []string) error {
+		r, err := start(ctx, lab, args)
+		if err != nil {
+			return err
+		}
+		watch, finish := a.progress()
+		if r, err = lab.Wait(ctx, r.ID, watch); err == nil && r.Status.Active() {
+			r, err = lab.Stop(r.ID)
+		}
+		if finish(); err != nil {
+			return err
+		}
+		if failed, undecided := result.GateOutcome(r.Gates); failed || r.Error != nil || r.Fruitless() || r.StartedAt.IsZero() {
+			a.exitCode = exitFailed
+		} else if undecided {
+			a.exitCode = exitUndecided
+		}
+		return show(a, r, report.Text(r))
+	})
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.WriteFile(path, content, 0o644); err != nil { //nolint:gosec // it is made to be shared, and holds no credentials
+		return result.Invalidf("cannot write %s: %v", path, errors.Unwrap(err)).WithFix("Check that the folder exists and may be written to.")
 	}
-	if finish(); err != nil {
-		return r, err
-	}
-	if r.Error != nil || r.Run != nil && r.Succeeded == 0 || r.StartedAt.IsZero() ||
-		slices.ContainsFunc(r.Gates, func(g result.Gate) bool { return !g.Passed }) {
-		a.exitCode = exitFailed
-	}
-	return r, show(a, r, report.Text(r))
+	return nil
 }
 
 // progress keeps one line up to date on a terminal. Elsewhere it prints a line when the status changes.

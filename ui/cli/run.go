@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"perflab/analysis/result"
 	"perflab/engine"
 )
 
@@ -15,13 +16,9 @@ func (a *app) runCommand() *cobra.Command {
 		Example: `perflab run localhost:8080/health
 perflab run localhost:8080/orders -c 50 -d 30s --body '{"id":1}'
 perflab run localhost:8080/search --rate 500 --threshold 'p99<200ms'`,
-		RunE: a.withLab(func(ctx context.Context, lab *engine.Lab, args []string) error {
+		RunE: a.following(func(ctx context.Context, lab *engine.Lab, args []string) (result.Result, error) {
 			req.Request.URL = args[0]
-			r, err := lab.StartRun(ctx, person, req)
-			if err == nil {
-				_, err = a.follow(ctx, lab, r)
-			}
-			return err
+			return lab.StartRun(ctx, person, req)
 		}),
 	}
 	flags := cmd.Flags()

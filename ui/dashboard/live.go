@@ -23,14 +23,20 @@ func (s *shared) liveView(d detailMsg, height int) []string {
 	r := d.result
 	symbol, colour := s.styles.status(r.Status)
 	about := " " + colour.Render(symbol+" "+report.DescribeStatus(r))
-	if r.Load != nil {
-		about += s.styles.faint.Render(" · " + report.DescribeLoad(*r.Load))
+	if load := report.DescribeAsked(r); load != "" {
+		about += s.styles.faint.Render(" · " + load)
 	}
 	lines := []string{" " + s.styles.title.Render(report.Safe(r.Target)), about + s.styles.faint.Render(" · by "+report.Safe(r.StartedBy))}
 
 	closing := s.conclusion(r)
 	if r.Run != nil && r.Status != result.Failed {
 		lines = append(lines, s.charts(d, height-len(lines)-len(closing))...)
+	} else if r.Comparison != nil && r.Status != result.Failed {
+		lines = append(lines, "")
+		for _, line := range report.ChangeTable(r.Comparison).Lines() {
+			lines = append(lines, " "+line)
+		}
+		lines = append(lines, "")
 	} else {
 		lines = append(lines, "")
 	}
@@ -44,6 +50,9 @@ func (s *shared) conclusion(r result.Result) []string {
 		return append(wrap(s.styles.bad.Render("✗ ")+report.Safe(r.Error.Message), s.width), wrap("→ "+r.Error.Fix, s.width)...)
 	case r.Status == result.Queued:
 		return wrap("One test sends load at a time, so that none spoils another's numbers.", s.width)
+	case r.Comparison != nil && r.Verdict != "":
+		symbol, colour := s.styles.verdict(r.Verdict)
+		return wrap(colour.Render(symbol+" ")+report.Safe(r.Conclusion), s.width)
 	case r.Run == nil:
 		return nil
 	}

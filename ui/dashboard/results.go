@@ -217,6 +217,10 @@ func (r *resultsScreen) table() []string {
 		rps, p99, errors := report.SummaryFigures(s)
 		symbol, colour := r.styles.status(s.Status)
 		status := left(symbol+" "+string(s.Status), 14)
+		if s.Status == result.Completed && s.Verdict != "" {
+			symbol, colour = r.styles.verdict(s.Verdict)
+			status = left(symbol+" "+strings.Replace(string(s.Verdict), "inconclusive", "undecided", 1), 14)
+		}
 		tail := rest(s.CreatedAt.In(time.Local).Format("Jan _2 15:04"), report.Safe(s.StartedBy), shorten(s, targetWidth), rps, p99, errors)
 		if selected := r.styles.selected; first+i == at {
 			lines = append(lines, selected.Render("▸ "+left(s.ID, 7))+colour.Inherit(selected).Render(status)+selected.Render(tail))

@@ -43,6 +43,19 @@ func (s styles) status(status result.Status) (string, lipgloss.Style) {
 	}
 }
 
+func (s styles) verdict(verdict result.Verdict) (string, lipgloss.Style) {
+	switch verdict {
+	case result.Faster:
+		return "▲", s.good
+	case result.Slower:
+		return "▼", s.bad
+	case result.Equivalent:
+		return "=", s.good
+	default:
+		return "?", s.warning
+	}
+}
+
 func widthOf(text string) int { return ansi.StringWidth(text) }
 
 func clip(text string, width int) string { return ansi.Truncate(text, max(width, 0), "…") }
