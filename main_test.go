@@ -41,7 +41,7 @@ func (h home) command(args ...string) *exec.Cmd {
 		h.t.Fatal(err)
 	}
 	cmd := exec.Command(self, args...)
-	cmd.Dir, cmd.Env = h.dir, []string{"PERFLAB_HOME=" + h.dir, "XDG_CONFIG_HOME=" + h.dir, "GORACE=atexit_sleep_ms=0"}
+	cmd.Dir, cmd.Env = h.dir, []string{"PERFLAB_HOME=" + h.dir, "XDG_CONFIG_HOME=" + h.dir, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
 	return cmd
 }
 
