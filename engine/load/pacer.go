@@ -47,7 +47,9 @@ type pacedSchedule struct {
 	// patience is the wait after which an arrival is given up.
 	patience time.Duration
 	// starting counts users that were added for the backlog and have not reached it yet.
-	starting atomic.Int64
+	starting        atomic.Int64
+	quickestConnect atomic.Int64
+	lastWaiting     int64
 	// lastRelease is written by the pacer alone; lastWaited is when the latest arrival that had to wait left.
 	lastRelease time.Duration
 	lastWaited  atomic.Int64
@@ -69,7 +71,7 @@ func newPacedSchedule(s *segment) *pacedSchedule {
 func (p *pacedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
 	if u.fresh {
 		u.fresh = false
-		p.starting.Add(-1)
+		p.join(u)
 	}
 	for arrival = range p.backlog {
 		now = wire.Now()
@@ -131,13 +133,31 @@ func (p *pacedSchedule) release(now, lateness time.Duration) {
 	}
 }
 
-// grow adds a user for each arrival that found none waiting.
+// grow adds users for the arrivals that found none waiting. A connection costs
+// as much CPU as ten requests, so opening too many at once would feed the very
+// backlog that asks for them. Only as many connect at a time as it takes to
+// keep up with the arrivals, and none while the backlog shrinks by itself.
 func (p *pacedSchedule) grow() {
-	if !p.segment.load.GrowUsers {
+	s, waiting := p.segment, int64(len(p.backlog))
+	shrinking := waiting < p.lastWaiting && waiting > int64(2*s.load.Rate*quantum.Seconds())
+	if p.lastWaiting = waiting; !s.load.GrowUsers || shrinking {
 		return
 	}
-	for int64(len(p.backlog)) > p.starting.Load() && p.segment.addUser() {
+	atOnce := 8 + int64(2*s.load.Rate*(quantum+time.Duration(p.quickestConnect.Load())).Seconds())
+	for p.starting.Load() < min(waiting, atOnce) && s.addUser() {
 		p.starting.Add(1)
+	}
+}
+
+// join connects a user before it takes an arrival, which another user may be free for sooner.
+func (p *pacedSchedule) join(u *user) {
+	defer p.starting.Add(-1)
+	s := p.segment
+	if s.runner.plan.Options.NewConnections || !u.connect(s.inFlight, s.load.Timeout.Duration()) || u.x.Connections == 0 {
+		return
+	}
+	if took, quickest := int64(u.x.DNS+u.x.Connect+u.x.TLS), p.quickestConnect.Load(); quickest == 0 || took < quickest {
+		p.quickestConnect.Store(took)
 	}
 }
 

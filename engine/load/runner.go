@@ -4,6 +4,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -61,6 +62,7 @@ func (r *Runner) With(p *plan.Plan) *Runner {
 // moment to finish. A slow emit delays the next Reading, never the load.
 func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading)) Outcome {
 	r.recorder.begin(load.Rate > 0)
+	reserveDescriptors(load.Users)
 	r.connect(ctx, load)
 	return newSegment(r, load).run(ctx, emit)
 }
@@ -96,7 +98,9 @@ func (r *Runner) user(n int) *user {
 func startingUsers(load result.Load) int {
 	switch {
 	case load.GrowUsers:
-		return 1
+		// Enough for a quick server, which gets the arrivals of a whole quantum at once.
+		users := min(1+int64(2*load.Rate*quantum.Seconds()), int64(load.Users))
+		return int(min(users, cmp.Or(load.Requests, users)))
 	case load.Requests > 0:
 		return int(min(int64(load.Users), load.Requests))
 	default:

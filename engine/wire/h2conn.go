@@ -64,11 +64,11 @@ type h2conn struct {
 // Write lets the framer append to whichever buffer is current.
 func (c *h2conn) Write(p []byte) (int, error) { return c.out.Write(p) }
 
-// Read sends what the frames read so far have given rise to, before it waits for more.
-func (c *h2conn) Read(p []byte) (int, error) {
+// flushGathered sends what the frames read so far have given rise to. The socket
+// calls it before each read, below TLS, so that records which came together are answered together.
+func (c *h2conn) flushGathered() {
 	c.mu.Lock()
 	c.flushAndUnlock()
-	return c.link.conn.Read(p)
 }
 
 // startHTTP2 exchanges the prefaces on l, or closes it.
@@ -87,7 +87,8 @@ func startHTTP2(ctx context.Context, l link, deadline time.Duration) (*h2conn, e
 
 	defer context.AfterFunc(ctx, func() { _ = l.socket.Close() })()
 	_ = l.socket.SetDeadline(epoch.Add(deadline))
-	reader := newH2Reader(c, bufio.NewReaderSize(c, h2ReadBuffer))
+	l.socket.beforeRead = c.flushGathered
+	reader := newH2Reader(c, bufio.NewReaderSize(l.conn, h2ReadBuffer))
 	if err := reader.readPreface(); err != nil {
 		_ = l.socket.Close()
 		if cause := classify(err, false); cause == result.FailTimeout || cause == result.FailHandshake {

@@ -31,6 +31,8 @@ type socket struct {
 	// Naps double, so a lasting connection pays for one in each longestNap.
 	nap time.Duration
 
+	beforeRead func()
+
 	holding bool
 	held    []byte
 	polling bool
@@ -97,7 +99,12 @@ func (s *socket) quiet(r io.Reader, scratch []byte) bool {
 	return n == 0 && errors.Is(err, errNothingYet)
 }
 
-func (s *socket) Read(p []byte) (int, error) { return s.read(p, 0) }
+func (s *socket) Read(p []byte) (int, error) {
+	if s.beforeRead != nil {
+		s.beforeRead()
+	}
+	return s.read(p, 0)
+}
 
 // canSkip reports whether the kernel can drop received bytes without copying them.
 func (s *socket) canSkip() bool {
