@@ -168,7 +168,7 @@ func (a *analysis) timeToSettle() result.Seconds {
 
 // remarks says what the verdict leaves out.
 func (a *analysis) remarks() (notes []string) {
-	const differentSize = 1.1
+	const differentSize, fewBytes = 1.1, 16
 	c := a.comparison
 	decisive := func(v result.Verdict) bool { return v == result.Faster || v == result.Slower }
 	if byMedian := a.judge(result.MetricP50); c.Settle > 0 && a.rule.Metric != result.MetricP50 && decisive(byMedian) {
@@ -180,7 +180,7 @@ func (a *analysis) remarks() (notes []string) {
 			break
 		}
 	}
-	if x, y := c.Baseline.BodyBytes, c.Candidate.BodyBytes; x != nil && y != nil && max(*x, *y) > differentSize*min(*x, *y)+8 {
+	if x, y := c.Baseline.BodyBytes, c.Candidate.BodyBytes; x != nil && y != nil && max(*x, *y) > differentSize*min(*x, *y)+fewBytes {
 		notes = append(notes, fmt.Sprintf("The responses differ in size: %s from the baseline, %s from the candidate. Check that both do the same work.",
 			result.FormatBytes(*x), result.FormatBytes(*y)))
 	}

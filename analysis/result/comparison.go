@@ -1,5 +1,7 @@
 package result
 
+import "strconv"
+
 // Verdict says how the candidate stands to the baseline.
 type Verdict string
 
@@ -114,10 +116,10 @@ func FormatChange(pct float64) string {
 }
 
 func formatTenths(x float64) string {
-	if x >= 9.995 {
+	if x >= 99.95 {
 		return FormatNumber(x)
 	}
-	return FormatNumber(float64(int(x*10+0.5)) / 10)[:3]
+	return strconv.FormatFloat(x, 'f', 1, 64)
 }
 
 // Value is one side's, or nil.
