@@ -39,7 +39,7 @@ func TestSidesTakeTurnsOnTheSameConnectionsAndEveryRequestCounts(t *testing.T) {
 		seen[r.URL.Path]++
 		clients[r.RemoteAddr], overlapped = true, overlapped || inFlight["/a"] > 0 && inFlight["/b"] > 0
 		mu.Unlock()
-		time.Sleep(map[string]time.Duration{"/a": 5, "/b": 40}[r.URL.Path] * time.Millisecond)
+		time.Sleep(map[string]time.Duration{"/a": 5 * time.Millisecond, "/b": 40 * time.Millisecond}[r.URL.Path])
 		mu.Lock()
 		inFlight[r.URL.Path]--
 		mu.Unlock()

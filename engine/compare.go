@@ -122,11 +122,9 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 
 // versus names two targets, and leaves out the method and the origin that the second shares with the first.
 func versus(baseline, candidate string) string {
-	if _, address, found := strings.Cut(candidate, "://"); found && strings.Contains(address, "/") {
-		path := address[strings.Index(address, "/"):]
-		if strings.HasPrefix(baseline, strings.TrimSuffix(candidate, path)+"/") {
-			candidate = path
-		}
+	_, address, _ := strings.Cut(candidate, "://")
+	if _, path, found := strings.Cut(address, "/"); found && strings.HasPrefix(baseline, strings.TrimSuffix(candidate, path)) {
+		candidate = "/" + path
 	}
 	return baseline + " vs " + candidate
 }

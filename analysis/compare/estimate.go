@@ -53,7 +53,8 @@ func scatter(series []float64) (deviation, freedom float64) {
 	intercept, slope := stat.LinearRegression(times, series, nil, false)
 	var squares float64
 	for i, value := range series {
-		squares += math.Pow(value-intercept-slope*times[i], 2)
+		residual := value - intercept - slope*times[i]
+		squares += residual * residual
 	}
 	freedom = float64(len(series) - 2)
 	return math.Sqrt(squares / freedom), freedom

@@ -59,13 +59,13 @@ func trend(t *Trial, margin float64) *memory {
 		moved := math.Abs(late - start)
 		score := moved / (noise * math.Sqrt(1/float64(n)+1/float64(last)) * math.Sqrt(math.Pi/2)) // a median scatters more than a mean
 		// A few long blocks leave the test too weak. There, a step counts if it moves the bulk of the requests a long way.
-		const clear, large, bulk = 4, 0.4, 20
+		const distinct, large, bulk = 4, 0.4, 20
 		startA, startB, endA, endB := merged(a[:n]), merged(b[:n]), merged(a[pairs-last:]), merged(b[pairs-last:])
 		bulkStart, _ := logRatio(startA, startB, result.MetricP50)
 		bulkEnd, _ := logRatio(endA, endB, result.MetricP50)
 		bulkMoved := (bulkEnd - bulkStart) * math.Copysign(1, late-start)
 		significant := score > critical(strict, freedom) && bulkMoved > 0 ||
-			score > clear && min(moved, bulkMoved) > large && min(startA.succeeded, startB.succeeded, endA.succeeded, endB.succeeded) >= bulk
+			score > distinct && min(moved, bulkMoved) > large && min(startA.succeeded, startB.succeeded, endA.succeeded, endB.succeeded) >= bulk
 		if significant && moved > 2*math.Log1p(max(margin, 5)/100) && (first == 0 || moved > 1.2*math.Abs(late-early)) {
 			first, early = n, start
 		}
@@ -90,6 +90,24 @@ func trend(t *Trial, margin float64) *memory {
 	return &memory{lasting: late, passing: true, finding: drifting(side, moved,
 		fmt.Sprintf("The %s got %s during the test. Mean latency at first: %s. At the end: %s.", side, direction, gap(0, first), gap(pairs-last, pairs)),
 		fmt.Sprintf("the first %d and the last %d of %d pairs differ by more than the pairs scatter", first, last, pairs))}
+}
+
+// coldStart finds a gap that had closed by the end of the warm-up.
+func coldStart(t *Trial, _ float64) *memory {
+	const factor, noticeable = 2, 20 // milliseconds
+	cold := [2]sample{{latency: t.warmUp[0].Tally.Latency}, {latency: t.warmUp[1].Tally.Latency}}
+	early, known := logRatio(cold[0], cold[1], result.MetricMean)
+	late, _ := logRatio(t.sides[0].pooled, t.sides[1].pooled, result.MetricMean)
+	for i, side := range result.Sides {
+		before, after := cold[i].value(result.MetricP50), t.sides[i].pooled.value(result.MetricP95)
+		if known && after > 0 && before > factor*after+noticeable && math.Abs(early-late) > math.Log(factor) {
+			return &memory{lasting: late, passing: true, finding: drifting(side, -1,
+				fmt.Sprintf("The %s was slow during the warm-up, which the verdict leaves out. Mean latency then: baseline %s, candidate %s (%s).",
+					side, meanOf(cold[:1]), meanOf(cold[1:]), result.FormatChange(percent(early))),
+				fmt.Sprintf("its median was %s in the warm-up, and its p95 %s afterwards", result.FormatMillis(before), result.FormatMillis(after)))}
+		}
+	}
+	return nil
 }
 
 // carryOver finds a side whose speed depends on which side ran just before it.

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -121,8 +122,11 @@ func (t *Trial) SoFar(rule result.Rule) *result.Comparison { return t.analysis(r
 func (t *Trial) Conclude(rule result.Rule, perSide result.Seconds, endedEarly bool) Outcome {
 	a := t.analysis(rule)
 	a.perSide, a.endedEarly = perSide, endedEarly
-	for _, check := range []func(*Trial, float64) *memory{trend, carryOver, buildUp} {
-		if m := check(t, rule.Margin); m != nil {
+	for _, check := range []func(*Trial, float64) *memory{trend, coldStart, carryOver, buildUp} {
+		m := check(t, rule.Margin)
+		if m != nil && !slices.ContainsFunc(a.memories, func(known memory) bool {
+			return known.finding.Cause == m.finding.Cause && known.finding.Side == m.finding.Side
+		}) {
 			a.memories = append(a.memories, *m)
 		}
 	}

@@ -171,6 +171,7 @@ func TestServersWithMemory(t *testing.T) {
 	}{
 		"a pool that grows": {func(m moment) float64 { return max(4-m.now/3, 1) / m.by(max(4-m.now/3, 1)) }, result.CauseWarmUp, result.Baseline, result.Faster},
 		"a brief JIT":       {func(m moment) float64 { return m.by(max(2-m.now/2, 1)) }, result.CauseWarmUp, result.Candidate, ""},
+		"a cold cache":      {func(m moment) float64 { return m.by(max(10-9*math.Floor(m.now/0.45), 1)) }, result.CauseWarmUp, result.Candidate, ""},
 		"a leak":            {func(m moment) float64 { return m.by(0.5 + m.now/20) }, result.CauseDegradation, result.Candidate, result.Inconclusive},
 		"a burst allowance": {func(m moment) float64 { return m.by(min(max(m.unbroken, 1), 3)) }, result.CauseDegradation, result.Candidate, result.Inconclusive},
 		"a debt left to the next": {

@@ -10,14 +10,14 @@ const (
 	maxPairs = 200
 
 	// Shorter blocks cancel drift better, until their edges outweigh them.
-	shortestBlock    result.Seconds = 0.1
-	latenciesInBlock                = 5
-	arrivalsInBlock                 = 10
+	shortestBlock    = result.Seconds(0.1)
+	latenciesInBlock = 5
+	arrivalsInBlock  = 10
 
 	// A third of each side's time goes to one sustained block, if that is long enough to show anything new.
-	sustainedShare                   = 1.0 / 3
-	shortestSustained result.Seconds = 1.5
-	blocksInSustained                = 4
+	sustainedShare    = 1.0 / 3
+	shortestSustained = result.Seconds(1.5)
+	blocksInSustained = 4
 )
 
 // CheckBlock refuses a chosen length of block that gives too few pairs, or too many.

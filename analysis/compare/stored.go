@@ -85,7 +85,7 @@ func withinRun(stretches []sample, m result.Metric) uncertainty {
 	logs := logValues(stretches, m)
 	if len(logs) < leastStretches {
 		// A run too short to show its own scatter is trusted to within a factor of two.
-		return uncertainty{math.Pow(math.Ln2/2, 2), 30}
+		return uncertainty{math.Ln2 * math.Ln2 / 4, 30}
 	}
 	u, n := uncertaintyOf(logs), float64(len(logs))
 	mean := stat.Mean(logs, nil)

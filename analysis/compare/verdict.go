@@ -176,7 +176,11 @@ func (a *analysis) remarks() (notes []string) {
 	}
 	for _, tail := range []result.Metric{result.MetricP99, result.MetricP95} {
 		if byTail := a.judge(tail); decisive(byTail) && byTail != c.Verdict && (c.Verdict != result.Inconclusive || c.Settle > 0) {
-			notes = append(notes, fmt.Sprintf("The tail disagrees with the verdict, and is %s: %s.", byTail, a.describe(tail)))
+			opening := "The tail disagrees with the verdict, and is"
+			if c.Verdict == result.Inconclusive {
+				opening = "The tail is clearly"
+			}
+			notes = append(notes, fmt.Sprintf("%s %s: %s.", opening, byTail, a.describe(tail)))
 			break
 		}
 	}

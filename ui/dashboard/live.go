@@ -29,15 +29,16 @@ func (s *shared) liveView(d detailMsg, height int) []string {
 	lines := []string{" " + s.styles.title.Render(report.Safe(r.Target)), about + s.styles.faint.Render(" · by "+report.Safe(r.StartedBy))}
 
 	closing := s.conclusion(r)
-	if r.Run != nil && r.Status != result.Failed {
+	switch {
+	case r.Run != nil && r.Status != result.Failed:
 		lines = append(lines, s.charts(d, height-len(lines)-len(closing))...)
-	} else if r.Comparison != nil && r.Status != result.Failed {
+	case r.Comparison != nil && r.Status != result.Failed:
 		lines = append(lines, "")
 		for _, line := range report.ChangeTable(r.Comparison).Lines() {
 			lines = append(lines, " "+line)
 		}
 		lines = append(lines, "")
-	} else {
+	default:
 		lines = append(lines, "")
 	}
 	return append(lines, closing...)
