@@ -104,10 +104,10 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 	}
 	var baseline, candidate experiment.Target
 	if err == nil {
-		baseline, err = l.target(ctx, g, *r.Request)
+		baseline, err = l.target(ctx, g, *r.Request, false)
 	}
 	if err == nil {
-		candidate, err = l.target(ctx, g, *r.Rival)
+		candidate, err = l.target(ctx, g, *r.Rival, false)
 	}
 	if err != nil {
 		return result.Result{}, err

@@ -48,7 +48,7 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 	}
 	var target experiment.Target
 	if err == nil {
-		target, err = l.target(ctx, g, *r.Request)
+		target, err = l.target(ctx, g, *r.Request, false)
 	}
 	if err != nil {
 		return result.Result{}, err

@@ -10,6 +10,7 @@ import (
 	"perflab/engine/guard"
 	"perflab/engine/job"
 	"perflab/engine/load"
+	"perflab/engine/probe"
 )
 
 // RunRequest asks for a load test.
@@ -29,7 +30,7 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 	if level, err = g.Limit(level); err != nil {
 		return result.Result{}, err
 	}
-	target, err := l.target(ctx, g, req.Request)
+	target, err := l.target(ctx, g, req.Request, false)
 	if err != nil {
 		return result.Result{}, err
 	}
@@ -43,10 +44,14 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 }
 
 // target prepares to send req, if the caller behind g may.
-func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request) (experiment.Target, error) {
+func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, seekMetrics bool) (experiment.Target, error) {
 	p, err := g.Compile(req)
 	if err == nil {
 		err = g.CheckTarget(ctx, p, l.network)
+	}
+	var watched probe.Target
+	if err == nil {
+		watched, err = l.watched(ctx, g, p, req, seekMetrics)
 	}
 	if err != nil {
 		return experiment.Target{}, err
@@ -54,7 +59,10 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request) (e
 	if s := &p.Stored; slices.ContainsFunc(s.Files(), func(path *string) bool { return *path != "" && !filepath.IsAbs(*path) }) {
 		s.Dir = g.WorkingFolder()
 	}
-	return experiment.Target{Plan: p, Runner: load.New(p, g.Network(l.network))}, nil
+	return experiment.Target{
+		Plan: p, Runner: load.New(p, g.Network(l.network)),
+		Watch: func(ctx context.Context) *probe.Probe { return probe.Watch(ctx, watched) },
+	}, nil
 }
 
 func (l *Lab) start(ctx context.Context, caller Caller, r result.Result, work job.Work) (result.Result, error) {

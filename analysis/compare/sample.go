@@ -55,19 +55,9 @@ func logRatio(baseline, candidate sample, m result.Metric) (float64, bool) {
 	return math.Log(b / a), a > 0 && b > 0
 }
 
-// blockSample leaves out what only the edges of a block cause. While users
-// start and finish, fewer of them are at work than were asked for.
 func blockSample(s *result.Segment) sample {
-	t := &s.Tally
-	block := sample{latency: t.Steady(), succeeded: t.Succeeded, seconds: s.Measured.Seconds()}
-	if s.Load.Rate > 0 || t.Sent == 0 {
-		return block
-	}
-	// By Little's law, users that never rest send one request each in a request's mean time.
-	spent := block.latency.Span()
-	spent.Merge(t.FailureLatency.Span())
-	block.seconds = max(float64(t.Sent)*spent.Mean().Seconds()/float64(s.Load.Users), float64(s.Load.Duration))
-	return block
+	latency, seconds := s.Steady()
+	return sample{latency, s.Tally.Succeeded, seconds}
 }
 
 // regroup merges neighbours into n groups of nearly equal count.

@@ -76,3 +76,27 @@ func Tripped(aborts []Condition, s *result.Segment) (string, bool) {
 	}
 	return "", false
 }
+
+// ParseObjective reads conditions that say what is good enough: upper bounds on latency and errors.
+func ParseObjective(texts []string) ([]Condition, error) {
+	conditions, err := ParseAll(texts)
+	for _, c := range conditions {
+		if c.metric == metricRPS || c.op[0] == '>' || c.op[0] == '=' && c.metric != metricErrors {
+			return nil, result.Invalidf("%q is no upper bound on latency or errors", c.text).WithFix("Give --slo what counts as good enough, such as p99<200ms or errors<0.1%.")
+		}
+	}
+	return conditions, err
+}
+
+// Missed says which condition of an objective a segment does not meet, if any.
+func Missed(objective []Condition, s *result.Segment) (detail string, missed bool) {
+	for _, c := range objective {
+		if gate := c.judge(s); !gate.Passed {
+			return gate.Detail + ", against " + c.text, true
+		}
+	}
+	return "", false
+}
+
+// OnErrors reports whether c is about the share of errors.
+func (c Condition) OnErrors() bool { return c.metric == metricErrors }

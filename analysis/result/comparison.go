@@ -75,6 +75,7 @@ type Contender struct {
 	// BodyBytes is the mean size of a success's body.
 	BodyBytes *float64 `json:"mean_body_bytes,omitempty"`
 	WarmUp    *WarmUp  `json:"warm_up,omitempty"`
+	Server    *Server  `json:"server,omitempty"`
 }
 
 // Comparison is the body of a comparison, and of a run that repeated an earlier one.

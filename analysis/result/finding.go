@@ -5,16 +5,25 @@ type Cause string
 
 // The causes of findings.
 const (
-	CauseErrors         Cause = "errors"
-	CauseRateLimit      Cause = "rate_limit"
-	CauseGeneratorLimit Cause = "generator_limit"
-	CauseRateNotMet     Cause = "rate_not_met"
-	CauseRedirects      Cause = "redirects"
-	CauseCacheHits      Cause = "cache_hits"
-	CauseUnknown        Cause = "unknown"
-	CauseWarmUp         Cause = "warm_up"
-	CauseDegradation    Cause = "degradation"
-	CauseCarryOver      Cause = "carry_over"
+	CauseHealthy          Cause = "healthy"
+	CauseFixedDelay       Cause = "fixed_delay"
+	CauseConcurrencyLimit Cause = "concurrency_limit"
+	CauseCPU              Cause = "cpu_saturation"
+	CauseGC               Cause = "gc_pressure"
+	CausePauses           Cause = "pauses"
+	CauseMemoryGrowth     Cause = "memory_growth"
+	CauseSlowTail         Cause = "slow_tail"
+	CauseRateLimit        Cause = "rate_limit"
+	CauseErrors           Cause = "errors"
+	CauseDegradation      Cause = "degradation"
+	CauseWarmUp           Cause = "warm_up"
+	CauseConnectionSetup  Cause = "connection_setup"
+	CauseGeneratorLimit   Cause = "generator_limit"
+	CauseUnknown          Cause = "unknown"
+	CauseRateNotMet       Cause = "rate_not_met"
+	CauseRedirects        Cause = "redirects"
+	CauseCacheHits        Cause = "cache_hits"
+	CauseCarryOver        Cause = "carry_over"
 )
 
 // Level grades a finding's severity or confidence.
@@ -38,4 +47,6 @@ type Finding struct {
 	Summary    string   `json:"summary"`
 	Evidence   []string `json:"evidence"`
 	Advice     []string `json:"advice"`
+	// Gain is what following the advice should bring, where that can be derived.
+	Gain string `json:"expected_gain,omitempty"`
 }

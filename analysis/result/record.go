@@ -20,8 +20,12 @@ func (r Record) Totals(side Side) Segment {
 
 // Merge adds the time and the totals of other, which had the same load.
 func (s *Segment) Merge(other *Segment) {
+	planned := s.Load.Duration + other.Load.Duration
 	s.Load, s.Measured, s.Overrun = other.Load, s.Measured+other.Measured, s.Overrun+other.Overrun
+	s.Load.Duration = planned
 	s.Tally.Merge(&other.Tally)
+	s.Usage.Merge(other.Usage)
+	s.Effort.Add(other.Effort, 1)
 }
 
 // Steady is the latency of all requests but each user's first. Those start

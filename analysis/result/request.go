@@ -50,6 +50,10 @@ type Request struct {
 	// ExpectJSON holds "path=value", or a path that only has to exist.
 	ExpectJSON []string `json:"expect_json,omitempty"`
 
+	// PID and MetricsURL say where to watch the target, if not at the process on its port.
+	PID        int    `json:"pid,omitempty"`
+	MetricsURL string `json:"metrics_url,omitempty"`
+
 	// Dir is where the relative paths above started, if there are any.
 	Dir string `json:"dir,omitempty"`
 	// Masked names the fields above that lost a credential on their way to the store.
@@ -77,6 +81,8 @@ type Load struct {
 	Timeout Seconds `json:"timeout_seconds"`
 	// Drain is how long requests in flight at the deadline get to finish.
 	Drain Seconds `json:"drain_seconds"`
+	// Settle is a wait between opening the connections and the first request.
+	Settle Seconds `json:"settle_seconds,omitempty"`
 	// Block is the length of a comparison's blocks, if it was chosen.
 	Block      Seconds  `json:"block_seconds,omitempty"`
 	Thresholds []string `json:"thresholds,omitempty"`

@@ -15,10 +15,12 @@ type Kind string
 const (
 	KindRun        Kind = "run"
 	KindComparison Kind = "comparison"
+	KindDiagnosis  Kind = "diagnosis"
+	KindCapacity   Kind = "capacity"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{KindRun, KindComparison}
+var Kinds = []Kind{KindRun, KindComparison, KindDiagnosis, KindCapacity}
 
 // Status is a result's place in its life.
 type Status string
@@ -62,10 +64,11 @@ type Header struct {
 // Asked is what a result was asked to do.
 type Asked struct {
 	// Request is the baseline's in a comparison, and Rival the candidate's.
-	Request *Request `json:"request,omitempty"`
-	Rival   *Request `json:"candidate_request,omitempty"`
-	Load    *Load    `json:"load,omitempty"`
-	Rule    *Rule    `json:"rule,omitempty"`
+	Request   *Request   `json:"request,omitempty"`
+	Rival     *Request   `json:"candidate_request,omitempty"`
+	Load      *Load      `json:"load,omitempty"`
+	Rule      *Rule      `json:"rule,omitempty"`
+	Objective *Objective `json:"objective,omitempty"`
 }
 
 // Result is a header, the request as asked, and the body for its kind.
@@ -81,6 +84,12 @@ type Result struct {
 
 	*Run
 	*Comparison
+	*Diagnosis
+	*Capacity
+	// Curve has the steps of a diagnosis or a capacity search.
+	Curve []Step `json:"curve,omitempty"`
+	// Server is what was watched of the target. A comparison has one for each side instead.
+	Server *Server `json:"server,omitempty"`
 
 	// Error says why the result failed or was cut short.
 	Error    *Error    `json:"error,omitempty"`
@@ -101,6 +110,10 @@ type Summary struct {
 	// A comparison adds its verdict and the change behind it. The figures above are then the candidate's.
 	Verdict   Verdict  `json:"verdict,omitempty"`
 	ChangePct *float64 `json:"change_pct,omitempty"`
+	// A diagnosis adds its cause, and its RPS is its highest. That of a capacity search is its answer.
+	Cause Cause `json:"cause,omitempty"`
+	// Severity is that of the worst finding.
+	Severity Level `json:"severity,omitempty"`
 }
 
 // Summary reduces r to its line in a list.
@@ -120,7 +133,31 @@ func (r Result) Summary() Summary {
 		s.Sent, s.ErrorPct = r.Baseline.Sent+r.Candidate.Sent, new(Round(r.Candidate.ErrorPct()))
 		s.RPS, s.P99, s.P99Bound = r.Metrics[MetricRPS].Candidate, p99.Candidate, slices.Contains(p99.LowerBound, Candidate)
 	}
+	if len(r.Curve) > 0 {
+		s.summariseCurve(r)
+	}
+	if len(r.Findings) > 0 {
+		s.Severity = r.Findings[0].Severity
+	}
 	return s
+}
+
+// summariseCurve takes its figures from the busiest step that held.
+func (s *Summary) summariseCurve(r Result) {
+	var all Counts
+	var best Step
+	for _, step := range r.Curve {
+		if all.Merge(step.Counts); step.Broke == "" && step.RPS >= best.RPS {
+			best = step
+		}
+	}
+	s.Sent, s.ErrorPct, s.RPS, s.P99, s.P99Bound = all.Sent, new(Round(all.ErrorPct())), &best.RPS, best.P99, best.Bound
+	if r.Diagnosis != nil {
+		s.Cause = r.Cause
+	}
+	if r.Capacity != nil {
+		s.RPS = &r.MaxRPS
+	}
 }
 
 // List is one page of summaries, newest first.
@@ -152,6 +189,9 @@ func GateOutcome(gates []Gate) (failed, undecided bool) {
 func (r Result) Fruitless() bool {
 	if r.Run != nil {
 		return r.Succeeded == 0
+	}
+	if len(r.Curve) > 0 {
+		return !slices.ContainsFunc(r.Curve, func(s Step) bool { return s.Succeeded > 0 })
 	}
 	return r.Comparison != nil && r.Paired && min(r.Baseline.Succeeded, r.Candidate.Succeeded) == 0
 }

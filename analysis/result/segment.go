@@ -9,8 +9,12 @@ type Role string
 const (
 	RoleWarmUp   Role = "warm_up"
 	RoleMeasured Role = "measured"
-	// RoleSustained is a comparison's one long block for a side, which checks the short ones.
+	// RoleSustained is one long segment that checks the short ones.
 	RoleSustained Role = "sustained"
+	// RoleRecheck is a diagnosis's return to one user.
+	RoleRecheck Role = "recheck"
+	// RoleProbe is a single request, on a connection that was opened beforehand.
+	RoleProbe Role = "probe"
 )
 
 // Side says which half of a comparison a segment belongs to. A run has none.
@@ -46,6 +50,8 @@ type Segment struct {
 	// Overrun is how long after the end of a fixed rate's schedule its last request left.
 	Overrun time.Duration `json:"overrun,omitempty"`
 	Tally   Tally         `json:"tally"`
+	Usage   Usage         `json:"usage,omitzero"`
+	Effort  Effort        `json:"effort,omitzero"`
 }
 
 // RateMet reports whether a fixed rate was kept to within 1%. Without one there is nothing to miss.
@@ -64,6 +70,7 @@ type Interval struct {
 	Width time.Duration `json:"width"`
 	Counts
 	Latency Histogram `json:"latency"`
+	Usage   Usage     `json:"usage,omitzero"`
 }
 
 // Merge widens i to cover next, which follows it.
@@ -71,6 +78,7 @@ func (i *Interval) Merge(next Interval) {
 	i.Width = next.Start + next.Width - i.Start
 	i.Counts.Merge(next.Counts)
 	i.Latency.Merge(next.Latency)
+	i.Usage.Merge(next.Usage)
 }
 
 // RPS is the interval's successes a second.
@@ -85,13 +93,18 @@ type Point struct {
 	Counts
 	RPS     float64  `json:"rps"`
 	Latency *Latency `json:"latency_ms,omitempty"`
+	// BusyCores and MemoryMB are the target's.
+	BusyCores *float64 `json:"cpu_cores,omitempty"`
+	MemoryMB  float64  `json:"memory_mb,omitempty"`
 }
 
 // Points prepares intervals for display.
 func Points(intervals []Interval) []Point {
 	points := make([]Point, len(intervals))
 	for n, i := range intervals {
+		used := new(Server).With(i.Usage)
 		points[n] = Point{
+			BusyCores: used.BusyCores, MemoryMB: used.MemoryMB,
 			Start: i.Start.Round(time.Millisecond).Seconds(), Width: i.Width.Round(time.Millisecond).Seconds(),
 			Role: i.Role, Side: i.Side, Counts: i.Counts, RPS: Round(i.RPS()), Latency: LatencyOf(i.Latency, Span{}),
 		}

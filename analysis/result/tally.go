@@ -107,6 +107,8 @@ type Tally struct {
 	FailureLatency Histogram `json:"failure_latency"`
 	// Opening is the part of Latency that is each user's first request. A fixed rate has none.
 	Opening Histogram `json:"opening"`
+	// Silences holds the times of 10 ms or more between one reply and the next, over all users.
+	Silences Histogram `json:"silences"`
 	// ServiceTime and Lateness are measured under a fixed rate only.
 	ServiceTime Histogram `json:"service_time"`
 	Lateness    Histogram `json:"lateness"`
@@ -145,6 +147,7 @@ func (t *Tally) Merge(other *Tally) {
 	t.Censored.Merge(other.Censored)
 	t.FailureLatency.Merge(other.FailureLatency)
 	t.Opening.Merge(other.Opening)
+	t.Silences.Merge(other.Silences)
 	t.ServiceTime.Merge(other.ServiceTime)
 	t.Lateness.Merge(other.Lateness)
 

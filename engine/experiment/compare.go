@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"perflab/analysis/compare"
+	"perflab/analysis/diagnose"
 	"perflab/analysis/result"
 	"perflab/engine/load"
 )
@@ -24,12 +25,13 @@ type comparison struct {
 // Compare warms both sides, and then measures them in pairs of blocks. A coin
 // decides which side leads each pair, and a block drains before the next starts.
 func Compare(ctx context.Context, r result.Result, journal Journal, baseline, candidate Target) result.Result {
-	defer baseline.Runner.Close()
-	defer candidate.Runner.Close()
 	l := *r.Load
 	c := &comparison{
 		sequence: newSequence(ctx, journal), r: r, trial: compare.NewTrial(baseline.Plan.Target(), candidate.Plan.Target()),
-		watchdogs: map[result.Side]*watchdog{result.Baseline: newWatchdog(baseline, l), result.Candidate: newWatchdog(candidate, l)},
+		watchdogs: map[result.Side]*watchdog{result.Baseline: newWatchdog(ctx, baseline, l), result.Candidate: newWatchdog(ctx, candidate, l)},
+	}
+	for _, w := range c.watchdogs {
+		defer w.close()
 	}
 	if l.WarmUp > 0 {
 		c.warmUp(l)
@@ -51,7 +53,11 @@ func Compare(ctx context.Context, r result.Result, journal Journal, baseline, ca
 		r.Conclusion, r.Settle = "Inconclusive: a side could not be measured.", 0
 		r.Verdict = result.Inconclusive
 	} else {
+		for side, w := range c.watchdogs {
+			r.Contender(side).Server = w.probe.Server().With(c.record(r).Totals(side).Usage)
+		}
 		r.Findings, r.Notes = o.Findings, append(o.Notes, r.Notes...)
+		r.Findings = diagnose.OfBothSides(c.record(r))
 	}
 	return r
 }

@@ -11,14 +11,14 @@ import (
 
 // Run is a load test: a warm-up if r asks for one, then one measured segment.
 func Run(ctx context.Context, r result.Result, journal Journal, target Target) result.Record {
-	defer target.Runner.Close()
 	l := *r.Load
-	s, w := newSequence(ctx, journal), newWatchdog(target, l)
+	s, w := newSequence(ctx, journal), newWatchdog(ctx, target, l)
+	defer w.close()
 
 	var warmUp *result.WarmUp
 	show := func(segment *result.Segment) {
 		r.Run, r.Findings, r.Notes = result.RunOf(segment), diagnose.Findings(segment), diagnose.Notes(segment)
-		r.WarmUp, r.Progress = warmUp, progress(segment)
+		r.WarmUp, r.Progress, r.Server = warmUp, progress(segment), w.probe.Server().With(segment.Usage)
 		if r.Request.HTTP2 && segment.Tally.Protocol == "HTTP/1.1" {
 			r.Notes = append(r.Notes, "HTTP/2 was asked for, but the server chose HTTP/1.1.")
 		}
@@ -48,10 +48,12 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 	}
 	if r.Status == result.Failed {
 		r.Findings, r.Notes = []result.Finding{}, nil // they would only repeat the error
+	} else {
+		r.Findings = diagnose.Analyse(s.record(r), "").Findings
 	}
 	thresholds, _ := gate.ParseAll(l.Thresholds) // the load was validated
 	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short)
-	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals}
+	return s.record(r)
 }
 
 // progress is the larger of the shares of its time and of its requests that a segment has used.

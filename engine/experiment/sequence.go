@@ -10,6 +10,7 @@ import (
 	"perflab/analysis/result"
 	"perflab/engine/load"
 	"perflab/engine/plan"
+	"perflab/engine/probe"
 )
 
 // Runner sends one plan's load, a segment at a time. See load.Runner for the contract.
@@ -30,13 +31,17 @@ type Journal interface {
 type Target struct {
 	Plan   *plan.Plan
 	Runner Runner
+	// Watch starts to watch the target itself, once the experiment's turn has come.
+	Watch func(ctx context.Context) *probe.Probe
 }
 
 // sequence numbers an experiment's segments, lays them on one time axis and stores them.
 type sequence struct {
 	// ctx ends with a stop, or with the *result.Error that cut the experiment short.
-	ctx     context.Context
-	abort   context.CancelCauseFunc
+	ctx   context.Context
+	abort context.CancelCauseFunc
+	// cut ends the segment that is running, and no more.
+	cut     context.CancelFunc
 	journal Journal
 	start   time.Time
 	// segments and intervals are all that has been measured. The intervals merge as they pile up.
@@ -54,7 +59,14 @@ func newSequence(ctx context.Context, journal Journal) *sequence {
 func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result.Segment)) result.Segment {
 	segment.Index = len(s.segments)
 	first := true
-	outcome := w.target.Runner.Run(s.ctx, segment.Load, func(reading *load.Reading) {
+	var ctx context.Context
+	ctx, s.cut = context.WithCancel(s.ctx)
+	defer s.cut()
+	// Reading the effort takes a few milliseconds, which a short block cannot spare.
+	const longEnough = 0.5
+	thorough := segment.Load.Duration >= longEnough
+	w.probe.Begin(ctx, segment.Load.Users, thorough)
+	outcome := w.target.Runner.Run(ctx, segment.Load, func(reading *load.Reading) {
 		if s.start.IsZero() {
 			s.start = reading.Start
 		}
@@ -64,14 +76,20 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		}
 		segment.Tally.Merge(&reading.Tally)
 		segment.Measured += reading.Width
+		usage := w.probe.Usage()
+		segment.Usage.Merge(usage)
 		s.addInterval(result.Interval{
 			Segment: segment.Index, Role: segment.Role, Side: segment.Side, Start: start, Width: reading.Width,
-			Counts: reading.Tally.Counts, Latency: reading.Tally.Latency.Coarse(),
+			Counts: reading.Tally.Counts, Latency: reading.Tally.Latency.Coarse(), Usage: usage,
 		})
 		s.check(w.observe(s.ctx, reading))
 		observe(&segment)
 	})
 	segment.Measured, segment.Overrun = outcome.Measured, outcome.Overrun
+	if thorough {
+		segment.Effort = w.probe.Effort(s.ctx)
+		segment.Usage.Merge(w.probe.Usage())
+	}
 	s.journal.AddSegment(segment)
 	s.segments = append(s.segments, segment)
 	return segment
@@ -98,6 +116,11 @@ func (s *sequence) check(problem *result.Error) {
 	if problem != nil {
 		s.abort(problem)
 	}
+}
+
+// record is r with all that has been measured.
+func (s *sequence) record(r result.Result) result.Record {
+	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals}
 }
 
 // end gives r its final status.

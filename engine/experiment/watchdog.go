@@ -13,6 +13,7 @@ import (
 	"perflab/analysis/gate"
 	"perflab/analysis/result"
 	"perflab/engine/load"
+	"perflab/engine/probe"
 )
 
 // settleTime is how long a target that does answer gets before it is judged.
@@ -21,6 +22,7 @@ const settleTime = 900 * time.Millisecond
 // watchdog ends an experiment that cannot measure anything, or that is hurting its target.
 type watchdog struct {
 	target Target
+	probe  *probe.Probe
 	aborts []gate.Condition
 
 	// early is all that happened before the first success.
@@ -30,9 +32,15 @@ type watchdog struct {
 	recent    []*load.Reading
 }
 
-func newWatchdog(target Target, l result.Load) *watchdog {
+func newWatchdog(ctx context.Context, target Target, l result.Load) *watchdog {
 	aborts, _ := gate.ParseAborts(l.AbortOn) // the load was validated
-	return &watchdog{target: target, aborts: aborts}
+	return &watchdog{target: target, probe: target.Watch(ctx), aborts: aborts}
+}
+
+// close ends all use of the target.
+func (w *watchdog) close() {
+	w.probe.Close()
+	w.target.Runner.Close()
 }
 
 func (w *watchdog) observe(ctx context.Context, reading *load.Reading) *result.Error {

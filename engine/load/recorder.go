@@ -13,8 +13,9 @@ import (
 // recorder counts outcomes. Users share a shard for each core: a histogram
 // for each user would take gigabytes, and one for all would be contended.
 type recorder struct {
-	shards  []*shard
-	secrets *mask.Masker
+	shards   []*shard
+	secrets  *mask.Masker
+	silences silences
 }
 
 func newRecorder(secrets *mask.Masker, cores int) *recorder {
@@ -30,6 +31,7 @@ func (r *recorder) shard(user int) *shard { return r.shards[user%len(r.shards)] 
 
 // begin starts a segment, while no user works.
 func (r *recorder) begin(fixedRate bool) {
+	r.silences.last = 0
 	for _, s := range r.shards {
 		s.fixedRate, s.succeeded, s.lastSuccess, s.seen = fixedRate, 0, 0, result.Tally{}
 	}
@@ -49,8 +51,9 @@ func (r *recorder) successes() (count int64, last time.Duration) {
 func (r *recorder) take(t *result.Tally) {
 	const longest = 200
 	for _, s := range r.shards {
-		s.take(t)
+		s.take(t, &r.silences)
 	}
+	r.silences.drainInto(&t.Silences)
 	clean := func(text *string) {
 		if *text != "" {
 			*text = result.Clip(strings.ToValidUTF8(r.secrets.Start(*text), "\uFFFD"), longest)
@@ -83,6 +86,9 @@ type shard struct {
 	latency, opening, failureLatency, serviceTime, lateness result.Meter
 	statuses                                                [1000]int64
 	timings                                                 []serverTiming
+	// heard has an instant from each millisecond in which a reply came.
+	heard     []time.Duration
+	lastHeard time.Duration
 
 	// These cover the segment. seen has the samples already handed on.
 	succeeded   int64
@@ -90,7 +96,7 @@ type shard struct {
 	seen        result.Tally
 }
 
-func (s *shard) take(t *result.Tally) {
+func (s *shard) take(t *result.Tally, silences *silences) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.Merge(&s.tally)
@@ -110,6 +116,7 @@ func (s *shard) take(t *result.Tally) {
 		t.AddServerTiming(timing.name, timing.span)
 	}
 	s.timings = s.timings[:0]
+	silences.heard, s.heard = append(silences.heard, s.heard...), s.heard[:0]
 }
 
 func (s *shard) notSent(n int64) {
@@ -205,6 +212,9 @@ func (s *shard) record(x *wire.Exchange, arrival time.Duration, first, unfinishe
 func (s *shard) recordReply(x *wire.Exchange) {
 	t := &s.tally
 	s.statuses[x.Status]++
+	if x.Done-s.lastHeard >= time.Millisecond {
+		s.lastHeard, s.heard = x.Done, append(s.heard, x.Done)
+	}
 	if t.Protocol = "HTTP/1.1"; x.HTTP2 {
 		t.Protocol = "HTTP/2"
 	}

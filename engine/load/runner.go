@@ -64,6 +64,9 @@ func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading))
 	r.recorder.begin(load.Rate > 0)
 	reserveDescriptors(load.Users)
 	r.connect(ctx, load)
+	if load.Settle > 0 {
+		sleep(ctx, load.Settle.Duration())
+	}
 	return newSegment(r, load).run(ctx, emit)
 }
 

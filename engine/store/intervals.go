@@ -17,7 +17,7 @@ const (
 )
 
 func insertIntervals(tx *sql.Tx, seq int64, intervals []result.Interval) error {
-	insert, err := tx.Prepare(`INSERT INTO intervals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insert, err := tx.Prepare(`INSERT INTO intervals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,8 @@ func insertIntervals(tx *sql.Tx, seq int64, intervals []result.Interval) error {
 	for _, i := range intervals {
 		latency, err := i.Latency.MarshalBinary()
 		if err == nil {
-			_, err = insert.Exec(seq, i.Start, i.Width, i.Segment, i.Role, i.Side, i.Succeeded, i.Failed, i.Unfinished, i.NotSent, latency)
+			_, err = insert.Exec(seq, i.Start, i.Width, i.Segment, i.Role, i.Side, i.Succeeded, i.Failed, i.Unfinished, i.NotSent, latency,
+				i.Usage.Watched, i.Usage.CPU, i.Usage.Memory, i.Usage.Heap, i.Usage.Threads)
 		}
 		if err != nil {
 			return err
@@ -37,12 +38,13 @@ func insertIntervals(tx *sql.Tx, seq int64, intervals []result.Interval) error {
 func readIntervals(q querier, seq int64, newest int) ([]result.Interval, error) {
 	intervals, err := collect(q, func(rows *sql.Rows) (i result.Interval, err error) {
 		var latency []byte
-		if err = rows.Scan(&i.Start, &i.Width, &i.Segment, &i.Role, &i.Side, &i.Succeeded, &i.Failed, &i.Unfinished, &i.NotSent, &latency); err == nil {
+		if err = rows.Scan(&i.Start, &i.Width, &i.Segment, &i.Role, &i.Side, &i.Succeeded, &i.Failed, &i.Unfinished, &i.NotSent, &latency,
+			&i.Usage.Watched, &i.Usage.CPU, &i.Usage.Memory, &i.Usage.Heap, &i.Usage.Threads); err == nil {
 			err = i.Latency.UnmarshalBinary(latency)
 		}
 		i.Sent = i.Succeeded + i.Failed + i.Unfinished
 		return i, err
-	}, `SELECT start, width, segment, role, side, succeeded, failed, unfinished, not_sent, latency
+	}, `SELECT start, width, segment, role, side, succeeded, failed, unfinished, not_sent, latency, watched, cpu, memory, heap, threads
 		FROM intervals WHERE result = ? ORDER BY start DESC LIMIT ?`, seq, newest)
 	slices.Reverse(intervals)
 	return intervals, err

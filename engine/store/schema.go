@@ -43,7 +43,13 @@ CREATE TABLE intervals (
 	failed     INTEGER NOT NULL,
 	unfinished INTEGER NOT NULL,
 	not_sent   INTEGER NOT NULL,
-	latency    BLOB NOT NULL
+	latency    BLOB NOT NULL,
+	-- The target's own usage. What is zero was not seen.
+	watched    INTEGER NOT NULL,
+	cpu        INTEGER NOT NULL,
+	memory     INTEGER NOT NULL,
+	heap       INTEGER NOT NULL,
+	threads    INTEGER NOT NULL
 );
 CREATE INDEX intervals_by_time ON intervals (result, start);
 

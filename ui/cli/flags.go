@@ -106,6 +106,8 @@ func addRequestFlags(flags *pflag.FlagSet, r *result.Request) {
 	flags.StringVar(&r.Key, "key", "", "key of the client certificate, as a PEM file")
 	flags.StringArrayVar(&r.Resolve, "resolve", nil, "use HOST:PORT:ADDRESS in place of a lookup; repeatable")
 	flags.StringVar(&r.UnixSocket, "unix-socket", "", "connect through this Unix socket")
+	flags.IntVar(&r.PID, "pid", 0, "process to watch, in place of the one on a local port")
+	flags.StringVar(&r.MetricsURL, "metrics", "", "URL of the server's Prometheus metrics, to watch its runtime")
 	flags.StringArrayVar(&r.ExpectStatus, "expect-status", nil, "statuses that are a success, such as 201,4xx (200-399)")
 }
 
