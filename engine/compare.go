@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -78,7 +79,7 @@ func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareReq
 	if req.Load.WarmUp == nil {
 		level.WarmUp = min(longestWarmUp, result.Seconds(result.Round(float64(level.Duration)/3)))
 	}
-	if level.Drain = level.Timeout; req.Block != nil {
+	if req.Block != nil {
 		level.Block = *req.Block
 	}
 	rule, err := req.Rule.Resolve(compare.DefaultRule)
@@ -100,7 +101,7 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 		err = g.CheckDuration(2 * (level.Duration + level.WarmUp))
 	}
 	if err == nil {
-		err = compare.CheckBlock(level)
+		err = cmp.Or(compare.CheckLoad(level), compare.CheckMetric(*r.Rule, level))
 	}
 	var baseline, candidate experiment.Target
 	if err == nil {

@@ -23,6 +23,9 @@ func (l *Lab) CompareRuns(ctx context.Context, caller Caller, req CompareRequest
 			sides[i], err = l.runs(refs)
 		}
 	}
+	if err == nil {
+		err = compare.CheckMetric(rule, *sides[0][0].Result.Load)
+	}
 	if err != nil {
 		return result.Result{}, err
 	}

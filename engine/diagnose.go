@@ -35,7 +35,7 @@ type DiagnoseRequest struct {
 
 // StartDiagnosis checks and queues a diagnosis, and returns at once.
 func (l *Lab) StartDiagnosis(ctx context.Context, caller Caller, req DiagnoseRequest) (result.Result, error) {
-	level, err := LoadRequest{Users: req.Users, Duration: or(req.Duration, defaultDiagnosis), Timeout: or(req.Timeout, defaultStepTimeout)}.Resolve()
+	level, err := LoadRequest{Users: req.Users, Duration: or(req.Duration, l.policy.For(caller).AtMost(defaultDiagnosis)), Timeout: or(req.Timeout, defaultStepTimeout)}.Resolve()
 	if err != nil {
 		return result.Result{}, err
 	}
@@ -91,11 +91,14 @@ func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (r
 	if err != nil {
 		return result.Result{}, err
 	}
-	if o := r.Objective; o != nil && len(o.SLO) == 0 && o.Usual == nil {
+	if o := r.Objective; r.Kind == result.KindDiagnosis && o != nil && len(o.SLO) == 0 && o.Usual == nil {
 		r.Objective = nil
 	}
 	r.Target, r.Request, r.Load = target.Plan.Target(), &target.Plan.Stored, &level
 	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+		if r.Kind == result.KindCapacity {
+			return experiment.Capacity(ctx, r, journal, target)
+		}
 		return experiment.Diagnose(ctx, r, journal, target)
 	})
 }

@@ -41,8 +41,24 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 		return l.rerunComparison(ctx, caller, r, old, req.Again)
 	}
 
+	if old.Kind != result.KindRun {
+		if r.Request, err = restored(*old.Request, req.Again); err != nil {
+			return result.Result{}, err
+		}
+		r.Rule, r.Objective, r.Notes = nil, old.Objective, earlierAnswer(old)
+		return l.startSteps(ctx, caller, r)
+	}
+	if err := checkComparable(earlier[0]); err != nil && rule.FailOnRegression {
+		return result.Result{}, err
+	} else if err != nil {
+		earlier, r.Rule = nil, nil
+	}
+
 	g := l.policy.For(caller)
 	level, err := g.Limit(*old.Load)
+	if err == nil {
+		err = compare.CheckMetric(rule, level)
+	}
 	if err == nil {
 		r.Request, err = restored(*old.Request, req.Again)
 	}
@@ -82,10 +98,24 @@ func (l *Lab) rerunComparison(ctx context.Context, caller Caller, r, old result.
 	if err != nil {
 		return result.Result{}, err
 	}
-	if old.Comparison != nil && old.Conclusion != "" {
-		r.Notes = []string{"The earlier comparison, " + old.ID + ", said: " + old.Conclusion}
-	}
+	r.Notes = earlierAnswer(old)
 	return l.startComparison(ctx, caller, r)
+}
+
+func earlierAnswer(old result.Result) []string {
+	var answer string
+	switch {
+	case old.Comparison != nil:
+		answer = old.Conclusion
+	case old.Capacity != nil:
+		answer = old.Answer
+	case len(old.Findings) > 0:
+		answer = old.Findings[0].Summary
+	}
+	if answer == "" {
+		return nil
+	}
+	return []string{"The earlier result, " + old.ID + ", said: " + answer}
 }
 
 // withoutSecrets clears the fields that a credential may have been masked in.
@@ -103,6 +133,7 @@ func restored(r, again result.Request) (*result.Request, error) {
 			}
 		}
 	}
+	r.PID = 0 // the server has most likely been restarted
 	r.Dir, r.URL, r.BasicAuth, r.Proxy = "", cmp.Or(again.URL, r.URL), cmp.Or(again.BasicAuth, r.BasicAuth), cmp.Or(again.Proxy, r.Proxy)
 	if again.Body != "" || again.BodyFile != "" {
 		r.Body, r.BodyFile = again.Body, again.BodyFile

@@ -18,8 +18,8 @@ import (
 // headerLines is an object of headers in the schema, and "Name: value" lines to the engine.
 type headerLines []string
 
-// references is ids with commas between them. An array means the same.
-type references string
+// commaList is items with commas between them. An array means the same.
+type commaList string
 
 // bind fills the struct args from a call. It repairs what can mean only one
 // thing and says so; anything else is an error, never a guess.
@@ -102,7 +102,7 @@ func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, 
 	switch s.Type {
 	case "string":
 		field.SetString(textOf(value))
-		if list := unwrap(value); list.IsArray() && field.Type() == reflect.TypeFor[references]() {
+		if list := unwrap(value); list.IsArray() && field.Type() == reflect.TypeFor[commaList]() {
 			field.SetString(strings.Join(textsOf(list), ","))
 		}
 		repaired = value.Type != gjson.String

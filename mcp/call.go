@@ -118,15 +118,7 @@ func (c *call) answer(r result.Result, err error) (answer, error) {
 	if r.Error != nil {
 		r.Error = &result.Error{Code: r.Error.Code, Message: r.Error.Message, Fix: respell(r.Error.Fix)}
 	}
-	r.Findings = slices.Clone(r.Findings)
-	for i := range r.Findings {
-		advice := slices.Clone(r.Findings[i].Advice)
-		for j := range advice {
-			advice[j] = respell(advice[j])
-		}
-		r.Findings[i].Advice = advice
-	}
-	r.Notes = slices.Concat(c.repairs, r.Notes)
+	r.Findings, r.Notes = respelled(r.Findings), slices.Concat(c.repairs, respellAll(r.Notes))
 	r.NextStep = report.NextStep(r, vocabulary)
 	r = r.Bounded()
 

@@ -39,8 +39,8 @@ var compareEndpoints = tool[compareArgs]{
 }
 
 type beforeAfterArgs struct {
-	Before references `json:"before_id" also:"before before_ids baseline_id" required:"true" about:"The earlier run's result_id or name. For several runs: ids with commas, or tag:NAME."`
-	After  references `json:"after_id" also:"after after_ids candidate_id" required:"true" about:"The later run, in the same way."`
+	Before commaList `json:"before_id" also:"before before_ids baseline_id" required:"true" about:"The earlier run's result_id or name. For several runs: ids with commas, or tag:NAME."`
+	After  commaList `json:"after_id" also:"after after_ids candidate_id" required:"true" about:"The later run, in the same way."`
 	ruleArgs
 }
 

@@ -9,10 +9,14 @@ import (
 )
 
 // tools lists every tool.
-var tools = []declaration{runLoadTest, compareEndpoints, compareBeforeAfter, rerunTest, checkStatus, stopTest, listResults, generateReport}
+var tools = []declaration{
+	runLoadTest, compareEndpoints, diagnoseEndpoint, findCapacity, compareBeforeAfter, rerunTest,
+	analyzeResults, suggestOptimizations, detectSlowResponses, detectStarvation, detectMemoryPressure,
+	checkStatus, stopTest, listResults, generateReport,
+}
 
 type idArgs struct {
-	ResultID string `json:"result_id" also:"id test_id run_id" required:"true" about:"The id that an earlier call returned, or a result's name, or latest."`
+	ResultID string `json:"result_id" also:"id test_id run_id" required:"true" about:"From an earlier call, or latest."`
 }
 
 type statusArgs struct {
@@ -43,7 +47,7 @@ var stopTest = tool[idArgs]{
 }
 
 type listArgs struct {
-	Kind   result.Kind   `json:"kind" enum:"run comparison" about:"Only this kind."`
+	Kind   result.Kind   `json:"kind" enum:"run comparison diagnosis capacity" about:"Only this kind."`
 	Status result.Status `json:"status" enum:"queued running completed stopped interrupted failed" about:"Only this status."`
 	Search string        `json:"search" also:"url target query name" about:"Only results whose URL or name holds this text."`
 	Tag    string        `json:"tag" about:"Only results with this tag."`

@@ -2,16 +2,18 @@ package mcp
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"perflab/analysis/report"
+	"perflab/analysis/result"
 	"perflab/engine/demo"
 )
 
 var vocabulary = report.Vocabulary{
 	Run: "run_load_test", Wait: `check_status(result_id="%s")`, Stop: `stop_test(result_id="%s")`, Show: `check_status(result_id="%s")`,
 	Rerun: `rerun_test(result_id="%s")`, Report: `generate_report(result_ids=["%s"])`, NextPage: "list_results(offset=%d)",
-	Longer: "compare_endpoints on both URLs with duration_seconds=%g",
+	Diagnose: "diagnose_endpoint", Longer: "compare_endpoints on both URLs with duration_seconds=%g",
 }
 
 // spellings holds the tools' word for each flag and command that the engine's advice names.
@@ -25,8 +27,9 @@ var spellings = map[string]string{
 	"--expect-status": "expect_status", "--expect-body": "expect_body", "--expect-json": "expect_json",
 	"--kind": "kind", "--status": "status", "--limit": "limit", "--offset": "offset",
 	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
-	"`perflab compare ID ID`": "compare_before_after",
-	"`perflab list`":          "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
+	"--pid": "pid", "--metrics": "metrics_url", "--slo": "slo", "--baseline": "baseline_id", "--max-rate": "max_rate", "--step": "step_seconds",
+	"`perflab diagnose`": "diagnose_endpoint", "`perflab capacity`": "find_capacity", "`perflab compare ID ID`": "compare_before_after",
+	"`perflab list`": "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
 	"`perflab compare`": "compare_endpoints", "`perflab rerun`": "rerun_test", "`perflab show`": "check_status",
 	`Write each --header as "Name: value"`: `Write headers as {"Name": "value"}, each`,
 }
@@ -41,6 +44,22 @@ func respell(advice string) string {
 		}
 		return word
 	})
+}
+
+func respellAll(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i := range texts {
+		texts[i] = respell(texts[i])
+	}
+	return texts
+}
+
+func respelled(findings []result.Finding) []result.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Advice = respellAll(findings[i].Advice)
+	}
+	return findings
 }
 
 // demoHint tells an agent where it can try the tools.

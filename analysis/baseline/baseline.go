@@ -2,6 +2,7 @@
 package baseline
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -48,7 +49,8 @@ func Decode(path string, content []byte) (result.Record, error) {
 	var f file
 	switch err := json.Unmarshal(content, &f.heading); {
 	case err != nil:
-		return f.Record, result.Invalidf("%s is not a baseline file, or is cut short: %v", path, err).WithFix(saveFix)
+		return f.Record, result.Invalidf("%s is not a baseline file, or is cut short: %v", path, err).
+			WithFix("Make it again with `perflab baseline save`, and do not edit it.")
 	case f.Format != formatName || f.Version < 1:
 		return f.Record, result.Invalidf("%s is not a baseline file", path).WithFix(saveFix)
 	case f.Version > version:
@@ -89,12 +91,12 @@ func checkAsked(record *result.Record) string {
 	r := &record.Result
 	paired := r.Kind == result.KindComparison && r.Request != nil
 	switch {
-	case r.Kind == result.KindRun && r.Request == nil || (r.Request == nil) != (r.Load == nil) || paired && r.Rival == nil:
+	case r.Kind != result.KindComparison && r.Request == nil || r.Kind == result.KindCapacity && r.Objective == nil || (r.Request == nil) != (r.Load == nil) || paired && r.Rival == nil:
 		return "it does not say what was sent"
 	case r.Comparison != nil && r.Rule == nil:
 		return "it does not say how it was judged"
 	case r.Load != nil:
-		if _, err := gate.ParseAll(slices.Concat(r.Load.Thresholds, r.Load.AbortOn)); err != nil {
+		if _, err := gate.ParseAll(slices.Concat(r.Load.Thresholds, r.Load.AbortOn, cmp.Or(r.Objective, &result.Objective{}).SLO)); err != nil {
 			return err.Error()
 		}
 	}

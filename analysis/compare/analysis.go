@@ -80,9 +80,15 @@ func (s *side) censored(m result.Metric) bool {
 	return ages.Count > 0 && m != result.MetricRPS && (m == result.MetricMean || result.Round(s.pooled.value(m)) >= result.Millis(ages.Min))
 }
 
+func (s *side) hangs() bool { return s.total.Tally.Censored.Count > 0 }
+
+// redirected reports whether most of the side's requests followed a redirect.
+func (s *side) redirected() bool { return s.total.Tally.Followed*2 > s.total.Tally.Sent }
+
 func (s *side) contender() result.Contender {
 	t := &s.total.Tally
 	c := result.Contender{Target: s.target, Runs: s.runs, Counts: t.Counts, Statuses: map[int]int64{}, Failures: map[result.Failure]int64{}}
+	c.Reconnects, c.Replayed, c.Errors = t.Reconnects, t.Replayed, slices.Clone(t.Errors[:min(len(t.Errors), 2)])
 	maps.Copy(c.Statuses, t.Statuses)
 	maps.Copy(c.Failures, t.Failures)
 	if t.Succeeded > 0 {

@@ -49,7 +49,7 @@ func (t *Trial) Add(s *result.Segment, intervals []result.Interval, whole bool) 
 	switch {
 	case !whole:
 	case s.Role == result.RoleSustained:
-		t.sustained[i] = whileSending(intervals, s.Load.Duration.Duration())
+		t.sustained[i] = result.WhileSending(intervals, s.Load.Duration.Duration())
 	default:
 		if len(t.blocks[0]) == len(t.blocks[1]) {
 			t.first = append(t.first, s.Side)
@@ -64,16 +64,6 @@ func (t *Trial) Add(s *result.Segment, intervals []result.Interval, whole bool) 
 			t.blockTime += s.Load.Duration
 		}
 	}
-}
-
-// whileSending drops the intervals of the drain, which hold only stragglers.
-func whileSending(intervals []result.Interval, sending time.Duration) []result.Interval {
-	for i, interval := range intervals {
-		if sending -= interval.Width; sending < -interval.Width/2 && i > 0 {
-			return intervals[:i]
-		}
-	}
-	return intervals
 }
 
 // Pairs counts the pairs that are complete.
@@ -129,6 +119,9 @@ func (t *Trial) Conclude(rule result.Rule, perSide result.Seconds, endedEarly bo
 		}) {
 			a.memories = append(a.memories, *m)
 		}
+	}
+	if t.sustained[0] == nil && !endedEarly && a.comparison.Block < shortestSustained {
+		a.notes = append(a.notes, "The test was too short for a sustained block, so what only lasting load brings out would not show.")
 	}
 	return a.conclude()
 }

@@ -20,6 +20,14 @@ var DefaultRule = result.Rule{Metric: result.MetricMean, Margin: 5}
 
 var metricNames = map[string]result.Metric{"throughput": result.MetricRPS, "avg": result.MetricMean, "median": result.MetricP50}
 
+// CheckMetric refuses to judge by throughput where the load sets it.
+func CheckMetric(rule result.Rule, l result.Load) error {
+	if rule.Metric == result.MetricRPS && l.Rate > 0 {
+		return result.Invalidf("under a fixed rate, throughput is that rate on both sides").WithFix("Choose a latency as --metric, or drop --rate.")
+	}
+	return nil
+}
+
 // Resolve checks r, and takes what it leaves open from rule.
 func (r RuleRequest) Resolve(rule result.Rule) (result.Rule, error) {
 	name := strings.ToLower(strings.TrimSpace(r.Metric))

@@ -57,6 +57,9 @@ func logRatio(baseline, candidate sample, m result.Metric) (float64, bool) {
 
 func blockSample(s *result.Segment) sample {
 	latency, seconds := s.Steady()
+	if s.Load.Rate > 0 {
+		seconds = float64(s.Load.Duration) // a short block cannot show more than which of its arrivals succeeded
+	}
 	return sample{latency, s.Tally.Succeeded, seconds}
 }
 

@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"math"
+
 	"perflab/analysis/result"
 )
 
@@ -16,12 +18,16 @@ const (
 
 	// A third of each side's time goes to one sustained block, if that is long enough to show anything new.
 	sustainedShare    = 1.0 / 3
-	shortestSustained = result.Seconds(1.5)
+	shortestSustained = result.Seconds(0.99)
 	blocksInSustained = 4
 )
 
-// CheckBlock refuses a chosen length of block that gives too few pairs, or too many.
-func CheckBlock(l result.Load) error {
+// CheckLoad refuses a load that cannot be cut into enough blocks, or gives too many.
+func CheckLoad(l result.Load) error {
+	if l.Rate > 0 && (l.Rate*float64(l.Duration) < minPairs || l.Block > 0 && l.Rate*float64(l.Block) < 1) {
+		return result.Invalidf("at %g a second, %g s hold too few requests to compare", l.Rate, l.Duration).
+			WithFix("Raise --duration or --rate until each side gets six requests or more, and each --block one.")
+	}
 	if l.Block == 0 {
 		return nil
 	}
@@ -38,9 +44,9 @@ func (t *Trial) Next(l result.Load) (role result.Role, length result.Seconds, mo
 	const mostOverrun = 3
 	pairs := t.Pairs()
 	if l.Block > 0 {
-		return result.RoleMeasured, l.Block, t.blockTime+l.Block/2 < l.Duration
+		return result.RoleMeasured, wholeArrivals(l.Block, l.Rate), t.blockTime+l.Block/2 < l.Duration
 	}
-	length = t.blockLength(l)
+	length = wholeArrivals(t.blockLength(l), l.Rate)
 	sustained := l.Duration * sustainedShare
 	if sustained < max(shortestSustained, blocksInSustained*length) {
 		sustained = 0
@@ -48,14 +54,22 @@ func (t *Trial) Next(l result.Load) (role result.Role, length result.Seconds, mo
 	// Waiting for stragglers must not stretch a trial without bound.
 	overdue := t.elapsed > 2*mostOverrun*l.Duration.Duration()
 	switch {
-	case t.sustained[0] != nil || overdue && pairs >= minPairs:
+	case t.sustained[0] != nil || overdue && (pairs >= minPairs || t.sides[0].hangs() || t.sides[1].hangs()):
 		return "", 0, false
 	case pairs < minPairs || t.blockTime+length/2 < l.Duration-sustained:
 		return result.RoleMeasured, length, true
 	default:
 		left := l.Duration - t.blockTime
-		return result.RoleSustained, left, sustained > 0 && left >= shortestSustained*0.9
+		return result.RoleSustained, wholeArrivals(left, l.Rate), sustained > 0 && left >= shortestSustained*0.8
 	}
+}
+
+// wholeArrivals keeps a fixed rate exact. A block starts with an arrival, so a part of a gap would send a whole request.
+func wholeArrivals(length result.Seconds, rate float64) result.Seconds {
+	if rate == 0 {
+		return length
+	}
+	return result.Seconds(max(math.Floor(float64(length)*rate+1e-9), 1)/rate - 1e-6)
 }
 
 func (t *Trial) blockLength(l result.Load) result.Seconds {

@@ -43,6 +43,11 @@ func Stored(baseline, candidate []result.Record, rule result.Rule) Outcome {
 	a.unequal = unequalLoad(all)
 	a.endedEarly = slices.ContainsFunc(all, func(r result.Record) bool { return r.Result.Status != result.Completed })
 	a.notes = caveats(all, byRun, min(len(stretches[0]), len(stretches[1])))
+	for i, s := range result.Sides {
+		if slices.ContainsFunc(records[i], func(r result.Record) bool { return r.Result.Target != sides[i].target }) {
+			a.notes = append(a.notes, fmt.Sprintf("The %s's runs are not all of one URL. They are pooled under that of the first.", s))
+		}
+	}
 	return a.conclude()
 }
 

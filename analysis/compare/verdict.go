@@ -81,6 +81,9 @@ func (a *analysis) objection(verdict result.Verdict) string {
 	if classes[0] != classes[1] && classes[0]*classes[1] > 0 {
 		return fmt.Sprintf("the baseline answers with status %dxx and the candidate with %dxx, so they do not do the same work", classes[0], classes[1])
 	}
+	if a.sides[0].total.Tally.Sent == 0 || a.sides[1].total.Tally.Sent == 0 {
+		return "the test ended before both sides were measured"
+	}
 	if a.unequal != "" {
 		return "the load was unequal, since " + a.unequal
 	}
@@ -89,10 +92,16 @@ func (a *analysis) objection(verdict result.Verdict) string {
 		// Failures are often quick, and the slow requests are the ones that time out.
 		favoured := s == winner || verdict == result.Equivalent
 		switch t := &a.sides[i].total.Tally; {
-		case t.Succeeded == 0 && (t.Sent > 0 || a.sides[1-i].total.Tally.Sent == 0):
+		case t.Succeeded == 0:
 			return fmt.Sprintf("no request to the %s succeeded", s)
 		case s == winner && a.excessFailures(s) >= someExcess || winner == "" && a.excessFailures(s) >= clearExcess:
 			return a.describeFailures(s) + ", so its speed counts for nothing"
+		case (favoured || winner == "") && a.sides[i].hangs() && !a.sides[1-i].hangs():
+			return fmt.Sprintf("%s to the %s timed out or never finished, and none to the %s", result.Plural(t.Censored.Count, "request"), s, s.Other())
+		case favoured && a.sides[i].redirected() && !a.sides[1-i].redirected():
+			return fmt.Sprintf("only the %s redirects, so another page, such as a login, may be what was measured", s)
+		case favoured && t.Replayed*20 > t.Sent && a.sides[1-i].total.Tally.Replayed*40 < a.sides[1-i].total.Tally.Sent:
+			return fmt.Sprintf("the %s drops connections without answering, so that %s had to go out again", s, result.Plural(t.Replayed, "request"))
 		case favoured && slices.Contains(a.comparison.Metrics[a.rule.Metric].LowerBound, s):
 			return fmt.Sprintf("the %s's %s is only a lower bound, because requests timed out", s, a.rule.Metric.Label())
 		case verdict == result.Equivalent && a.limited[i]:

@@ -16,7 +16,9 @@ type rule func(s *result.Segment) *result.Finding
 var rules = []rule{shortage, generatorCPU, pacerLate, throttled, rateNotMet, failures, unanswered, redirects, cacheHits}
 
 // Findings applies every rule to a measured segment. The most severe come first.
-func Findings(s *result.Segment) []result.Finding {
+func Findings(s *result.Segment) []result.Finding { return apply(s, rules...) }
+
+func apply(s *result.Segment, rules ...rule) []result.Finding {
 	findings := []result.Finding{}
 	for _, rule := range rules {
 		if finding := rule(s); finding != nil {

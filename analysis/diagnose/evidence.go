@@ -12,6 +12,8 @@ type evidence struct {
 	kind result.Kind
 	// total holds every request after the warm-up.
 	total result.Segment
+	// steps are all segments in their order, also those without a success.
+	steps []*result.Segment
 	// levels are the closed loops, by rising users. first is one user at the start, and last at the end.
 	levels      []*level
 	first, last *level
@@ -29,7 +31,12 @@ type evidence struct {
 	breach string
 
 	// mean and p50 are the latency without load, and zero if no load was light enough to tell.
-	mean, p50 float64
+	mean, p50      float64
+	newConnections bool
+
+	// These are what the rules have found so far.
+	found []result.Finding
+	limit int
 }
 
 func gather(record result.Record, side result.Side) *evidence {
@@ -44,7 +51,7 @@ func gather(record result.Record, side result.Side) *evidence {
 		if s.Side != side {
 			continue
 		}
-		if opening < 0 && s.Role != result.RoleWarmUp {
+		if e.steps = append(e.steps, s); opening < 0 && s.Role != result.RoleWarmUp {
 			opening = s.Index
 		}
 		switch alone := s.Load.Users == 1 && s.Load.Rate == 0; {
@@ -62,7 +69,7 @@ func gather(record result.Record, side result.Side) *evidence {
 			}
 			byUsers[s.Load.Users].Merge(s)
 		}
-		if s.Role == result.RoleSustained || r.Kind == result.KindRun && s.Role == result.RoleMeasured {
+		if s.Role == result.RoleSustained || (r.Kind == result.KindRun || r.Load == nil) && s.Role == result.RoleMeasured {
 			e.steady, longest = levelOf(s), s.Index
 		}
 	}
@@ -86,6 +93,10 @@ func gather(record result.Record, side result.Side) *evidence {
 			e.opening = append(e.opening, i)
 		}
 	}
+	if e.steady != nil && e.steady.Load.Duration > 0 {
+		e.timeline = result.WhileSending(e.timeline, e.steady.Load.Duration.Duration())
+	}
+	e.newConnections = r.Request != nil && r.Request.NewConnections
 	e.findUnloaded()
 	e.breach = e.missed()
 	return e
@@ -111,6 +122,13 @@ func (e *evidence) queued() []*level {
 		from--
 	}
 	return e.levels[from:]
+}
+
+func (e *evidence) stepOf(role result.Role) *result.Segment {
+	if i := slices.IndexFunc(e.steps, func(s *result.Segment) bool { return s.Role == role }); i >= 0 {
+		return e.steps[i]
+	}
+	return nil
 }
 
 // peak is the level with the most throughput, or nil.

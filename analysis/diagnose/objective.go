@@ -2,10 +2,14 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"perflab/analysis/gate"
 	"perflab/analysis/result"
 )
+
+// Runs at different times differ by these factors, and by so many milliseconds, for no reason.
+const medianSlack, tailSlack, throughputSlack, noise = 1.25, 1.5, 0.75, 5
 
 // UsualOf takes from an earlier run or diagnosis what a later one is held against.
 func UsualOf(record result.Record) (*result.Usual, error) {
@@ -45,8 +49,6 @@ func (e *evidence) missed() string {
 	if u == nil || peak == nil {
 		return ""
 	}
-	// Runs at different times differ by this much for no reason.
-	const medianSlack, tailSlack, throughputSlack, noise = 1.25, 1.5, 0.75, 5
 	switch {
 	case e.p50 > medianSlack*u.P50+noise/10.0:
 		return fmt.Sprintf("the median is %s without load, and was %s in %s", result.FormatMillis(e.p50), result.FormatMillis(u.P50), u.ID)
@@ -57,6 +59,16 @@ func (e *evidence) missed() string {
 	default:
 		return ""
 	}
+}
+
+// missesAlone reports whether even the typical request of one user is too slow for the objective.
+func (e *evidence) missesAlone() bool {
+	if e.breach == "" || e.first == nil {
+		return false
+	}
+	conditions, _ := gate.ParseObjective(e.objective.SLO) // they were validated
+	u := e.objective.Usual
+	return u != nil && e.p50 > medianSlack*u.P50+noise/10.0 || slices.ContainsFunc(conditions, func(c gate.Condition) bool { return !c.Allows(e.p50) })
 }
 
 func perSecond(rate float64) string { return result.MetricRPS.Format(rate) }

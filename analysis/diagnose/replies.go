@@ -28,7 +28,7 @@ func rateNotMet(s *result.Segment) *result.Finding {
 
 func failures(s *result.Segment) *result.Finding {
 	t := &s.Tally
-	if t.Failed == 0 {
+	if t.Failed == 0 || len(t.Failures) == 0 {
 		return nil
 	}
 	main := result.ByCount(t.Failures)[0]

@@ -100,3 +100,6 @@ func Missed(objective []Condition, s *result.Segment) (detail string, missed boo
 
 // OnErrors reports whether c is about the share of errors.
 func (c Condition) OnErrors() bool { return c.metric == metricErrors }
+
+// Allows reports whether c would hold if every request took so many milliseconds.
+func (c Condition) Allows(latency float64) bool { return c.OnErrors() || c.holds(latency) }

@@ -34,6 +34,7 @@ var (
 		// The first takes the value of a query or a form whole. The second stops at a "?", to find the query of a URL within a value.
 		lazy(`(?:^|[?&])([\w.\[\]%-]{1,64})=([^&\s"<>#]+)`),
 		lazy(`([\w.\[\]%-]{1,64})=([^&;\s"'<>#?]+)`),
+		lazy(`(?i)%(?:3F|26)([\w.-]{1,64})%3D((?:[^&\s"'<>#%]|%(?:[013-9A-F][0-9A-F]|2[0-57-9A-F]))+)`), // in a URL that is itself a parameter
 		lazy(`(?m)^[ \t-]*([\w.-]{1,64}):[ \t]+([^\s"{\[][^\r\n]*)`),
 		lazy(`\b(\w{1,64})\s*[:=]\s*\\?"([^"\\]*)`),
 		lazy(`<([\w:.-]{1,64})(?:\s[^<>]*)?>([^<]+)`),
@@ -47,15 +48,20 @@ var (
 
 // Sensitive reports whether a header, parameter or field with this name holds a credential.
 func Sensitive(name string) bool {
+	counts := false
 	for _, word := range words().FindAllString(name, -1) {
+		// A plural holds credentials too, unless it is counted, as in max_tokens.
 		word = strings.ToLower(word)
+		if counts = counts || slices.Contains([]string{"max", "min", "num", "total", "input", "output", "prompt", "completion"}, word); !counts && word != "pass" {
+			word = strings.TrimSuffix(word, "s")
+		}
 		switch word {
 		case "key", "auth", "pass", "pwd", "sig", "signature", "session", "sid", "jwt", "otp":
 			return true
 		}
 		for _, ending := range []string{
-			"authorization", "token", "secret", "secrets", "password", "passwd", "passphrase", "cookie", "cookies",
-			"credential", "credentials", "apikey", "accesskey", "secretkey", "privatekey", "sessionid",
+			"authorization", "token", "secret", "password", "passwd", "passphrase", "cookie",
+			"credential", "apikey", "accesskey", "secretkey", "privatekey", "sessionid",
 		} {
 			if strings.HasSuffix(word, ending) {
 				return true

@@ -145,3 +145,14 @@ func TestAnObjectWithASensitiveNameIsMaskedThroughout(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestPluralsAndNestedQueriesAreMasked(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"api_keys":["hunter2"],"passwords":"hunter3","max_tokens":50}`: `{"api_keys":[***],"passwords":"***","max_tokens":50}`,
+		`/login?next=%2Fa%3Ftoken%3Dhunter%2B2%26page%3D1`:               `/login?next=%2Fa%3Ftoken%3D***%26page%3D1`,
+	} {
+		if got := new(mask.Masker).Fields(given); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

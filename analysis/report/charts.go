@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -78,12 +79,50 @@ func chartsOf(record result.Record) []chart {
 			}))
 		}
 	}
-	for _, c := range []*chart{&throughput, &latency} {
+	cpu, memory := chart{title: "The server's busy cores", format: result.FormatNumber}, chart{title: "The server's memory", format: result.FormatBytes}
+	if len(sides) == 1 {
+		cpu.add("", overTime(intervals, "", func(i result.Interval) (float64, bool) { return i.Usage.Cores(), i.Usage.Watched > 0 }))
+		memory.add("", overTime(intervals, "", func(i result.Interval) (float64, bool) { return float64(i.Usage.Memory), i.Usage.Memory > 0 }))
+	}
+	for _, c := range []*chart{&throughput, &latency, &cpu, &memory} {
 		for _, at := range roundSteps(0, c.xMax) {
 			c.xTicks = append(c.xTicks, tick{at, result.FormatSeconds(result.Seconds(at))})
 		}
 	}
-	return slices.DeleteFunc([]chart{curve, throughput, latency}, func(c chart) bool { return c.xMax <= 0 })
+	charts := []chart{curve, throughput, latency, cpu, memory}
+	if len(record.Result.Curve) > 0 {
+		charts = append(loadCharts(record.Result), charts[1:]...) // percentiles over several loads mean nothing
+	}
+	return slices.DeleteFunc(charts, func(c chart) bool { return c.xMax <= 0 })
+}
+
+// loadCharts draw throughput and latency against users, which double from step to step, or against the rate.
+func loadCharts(r result.Result) []chart {
+	byRate := r.Kind == result.KindCapacity
+	steps := slices.DeleteFunc(slices.Clone(r.Curve), func(s result.Step) bool { return s.Role != result.RoleMeasured || s.P50 == nil || s.P99 == nil })
+	slices.SortStableFunc(steps, func(a, b result.Step) int { return cmp.Compare(a.Rate, b.Rate) })
+	var rps, p50, p99 []point
+	var ticks []tick
+	for _, s := range steps {
+		x := s.Rate
+		if !byRate {
+			x = math.Log2(float64(max(s.Users, 1)))
+			ticks = append(ticks, tick{x, strconv.Itoa(s.Users)})
+		}
+		rps, p50, p99 = append(rps, point{x, s.RPS}), append(p50, point{x, *s.P50}), append(p99, point{x, *s.P99})
+	}
+	against := map[bool]string{true: " against the rate", false: " against users"}[byRate]
+	throughput, latency := chart{title: "Throughput" + against, format: result.MetricRPS.Format}, chart{title: "Latency" + against, format: result.FormatMillis}
+	throughput.add("", rps)
+	latency.add("p50", p50)
+	latency.add("p99", p99)
+	if byRate {
+		for _, at := range roundSteps(0, latency.xMax) {
+			ticks = append(ticks, tick{at, result.MetricRPS.Format(at)})
+		}
+	}
+	throughput.xTicks, latency.xTicks = ticks, ticks
+	return []chart{throughput, latency}
 }
 
 func (c *chart) add(name string, points []point) {
@@ -108,7 +147,9 @@ func percentileCurve(h result.Histogram) (points []point) {
 // latency and against a pixel. A short block of a comparison becomes one point.
 func forCharts(record result.Record, latency time.Duration) []result.Interval {
 	const mostPoints, leastPoints = 240, 10
-	intervals := slices.DeleteFunc(slices.Clone(record.Intervals), func(i result.Interval) bool { return i.Role == result.RoleWarmUp || i.Width <= 0 })
+	intervals := slices.DeleteFunc(slices.Clone(record.Intervals), func(i result.Interval) bool {
+		return i.Role == result.RoleWarmUp || i.Role == result.RoleProbe || i.Width <= 0
+	})
 	if len(intervals) == 0 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"perflab/analysis/result"
 )
@@ -18,16 +17,25 @@ func sidesTable(c *result.Comparison) Table {
 		}
 		t.Add(label, target)
 		counts := DescribeCounts(side.Counts)
-		if side.Failed > 0 || len(side.Statuses) > 1 {
+		if len(side.Statuses) > 1 || side.Failed > 0 && len(side.Statuses) > 0 {
 			counts += "; status " + DescribeTally(side.Statuses)
+		}
+		if side.Replayed > 0 {
+			counts += "; " + result.FormatCount(side.Replayed) + " replayed"
 		}
 		if w := side.WarmUp; w != nil {
 			counts += "; warm-up " + result.FormatCount(w.Sent) + " more"
+			if w.Failed > 0 {
+				counts += ", " + result.FormatCount(w.Failed) + " failed"
+			}
 			if w.Latency != nil {
 				counts += ", mean " + result.FormatMillis(w.Latency.Mean)
 			}
 		}
-		t.Add("", strings.TrimSuffix(counts, "; status "))
+		t.Add("", counts)
+		if side.Server != nil {
+			t.Add("", DescribeServer(side.Server))
+		}
 	}
 	return t
 }

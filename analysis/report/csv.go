@@ -61,6 +61,9 @@ func renderCSV(records []result.Record) string {
 			change := r.Metrics[r.Rule.Metric]
 			verdict = append(textCells(string(r.Verdict), string(r.Rule.Metric)), numberCells(change.Pct, change.Low, change.High)...)
 		}
+		if r.Diagnosis != nil {
+			verdict[0] = textCells(string(r.Cause))[0]
+		}
 		figures := runCells(r)
 		if r.Kind == result.KindComparison && r.Comparison != nil {
 			figures = sideCells(r.Comparison, result.Candidate)
@@ -74,8 +77,15 @@ func renderCSV(records []result.Record) string {
 
 func runCells(r result.Result) []string {
 	cells := textCells("", r.Target)
-	if r.Run == nil {
-		return append(cells, make([]string, 11)...)
+	if s := r.Summary(); r.Run == nil {
+		var all result.Counts
+		for _, step := range r.Curve {
+			all.Merge(step.Counts)
+		}
+		if all.Sent == 0 {
+			return append(cells, make([]string, 11)...)
+		}
+		return slices.Concat(cells, countCells(all), numberCells(s.RPS, nil, nil, nil, s.P99), []string{""})
 	}
 	latency := make([]string, 5)
 	if l := r.Latency; l != nil {

@@ -77,7 +77,7 @@ func skeleton(page string) (tags []string) {
 }
 
 var (
-	inertMarkdown  = regexp.MustCompile("\\\\[@#]&#8288;|\\\\.|`(?:perflab[\\w -]*|https?://[^`| ]+)`|&(?:lt|gt|amp);")
+	inertMarkdown  = regexp.MustCompile("\\\\[@#]&#8288;|-&#8288;|\\\\.|`(?:perflab[\\w -]*|https?://[^`| ]+)`|&(?:lt|gt|amp);")
 	activeMarkdown = regexp.MustCompile("[\\\\*\\[\\]<>|~&$@#`\n]|://|www\\.")
 )
 

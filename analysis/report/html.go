@@ -82,6 +82,9 @@ func (p *webPage) finding(f result.Finding) {
 	for _, advice := range f.Advice {
 		p.printf("<p>→ %s</p>", advice)
 	}
+	if f.Gain != "" {
+		p.printf("<p>Gain: %s</p>", f.Gain)
+	}
 	p.printf("</div>\n")
 }
 

@@ -21,7 +21,7 @@ func renderMarkdown(records []result.Record) string {
 // markdownSpecial finds, in this order: a command in backticks, a plain URL,
 // and whatever else Markdown or a forge would act on.
 var markdownSpecial = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("`perflab[\\w -]*`" + `|\bhttps?://[\w./:?=&%+~-]*[\w/]|://|(?i:www\.)|[\\*_\[\]<>|~&$@#` + "`]")
+	return regexp.MustCompile("`perflab[\\w -]*`" + `|\bhttps?://[\w./:?=&%+~-]*[\w/]|://|(?i:www\.|\bgh-)|[\\*_\[\]<>|~&$@#` + "`]")
 })
 
 // escapeMarkdown leaves no structure, link, mention or HTML.
@@ -39,6 +39,8 @@ func escapeMarkdown(text string) string {
 			match = map[string]string{"<": "&lt;", ">": "&gt;", "&": "&amp;"}[match]
 		case match == "@" || match == "#":
 			match = `\` + match + joiner
+		case strings.EqualFold(match, "gh-"):
+			match += joiner
 		case match == "_" && at[0] > 0 && at[1] < len(text) && withinWord(text[at[0]-1]) && withinWord(text[at[1]]):
 		case strings.HasPrefix(match, "http") && alone:
 			match = "`" + match + "`"
@@ -101,6 +103,9 @@ func (p *markdown) finding(f result.Finding) {
 	}
 	for _, advice := range f.Advice {
 		p.printf("- Advice: %s\n", advice)
+	}
+	if f.Gain != "" {
+		p.printf("- Gain: %s\n", f.Gain)
 	}
 	p.printf("\n")
 }

@@ -8,7 +8,7 @@ import (
 
 // Vocabulary is how one interface names what can be done next. Each %s stands for a result's id.
 type Vocabulary struct {
-	Run, Wait, Stop, Show, Rerun, Report string
+	Run, Wait, Stop, Show, Rerun, Report, Diagnose string
 	// Longer has a %g for the seconds a side.
 	Longer string
 	// NextPage has a %d for the offset.
@@ -19,7 +19,7 @@ type Vocabulary struct {
 var Commands = Vocabulary{
 	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
 	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
-	Longer: "`perflab compare` on both URLs with `-d %gs`",
+	Diagnose: "`perflab diagnose`", Longer: "`perflab compare` on both URLs with `-d %gs`",
 }
 
 // NextStep says what to do with a result.
@@ -36,6 +36,14 @@ func NextStep(r result.Result, v Vocabulary) string {
 		return "To settle it, use " + fmt.Sprintf(v.Longer, r.Settle) + "."
 	case r.Comparison != nil && r.Settle > 0:
 		return "Make longer runs, or several of each side in turn. If both versions can be up at once, use " + fmt.Sprintf(v.Longer, 10.0) + "."
+	case r.Diagnosis != nil && r.Cause != result.CauseHealthy && r.Cause != result.CauseUnknown:
+		return "Follow the first finding's advice, and then check the effect with " + with(v.Rerun) + "."
+	case r.Diagnosis != nil && len(r.Findings) > 0:
+		return r.Findings[0].Advice[0]
+	case r.Capacity != nil && !r.AtLeast:
+		return "To find out what holds it there, use " + v.Diagnose + " on the same URL."
+	case r.Run != nil && r.Comparison == nil && r.Latency != nil && r.Latency.P99 >= 100 && (len(r.Findings) == 0 || r.Findings[0].Severity != result.High):
+		return "To find out why it is slow, use " + v.Diagnose + " on the same URL. After a change, measure its effect with " + with(v.Rerun) + "."
 	case len(r.Findings) > 0 && r.Findings[0].Severity == result.High:
 		return r.Findings[0].Advice[0]
 	case r.Comparison != nil && r.Verdict == result.Inconclusive:

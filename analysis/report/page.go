@@ -31,6 +31,8 @@ func describe(p page, record result.Record) {
 		facts := runFacts(r.Run)
 		if brief {
 			facts.Rows = facts.Rows[:1]
+		} else if r.Server != nil {
+			facts.Add("Server", DescribeServer(r.Server))
 		}
 		p.section("", facts)
 	}
@@ -47,13 +49,33 @@ func describe(p page, record result.Record) {
 		}
 		if r.Run == nil {
 			p.detail(record)
+			p.section("Failed on the baseline", sampleTable(r.Baseline.Errors, true))
+			p.section("Failed on the candidate", sampleTable(r.Candidate.Errors, true))
 		}
 	}
+	if len(r.Curve) > 0 && !brief {
+		if r.Server != nil {
+			p.paragraph("Server: " + DescribeServer(r.Server))
+		}
+		p.section("", CurveTable(r.Curve))
+		if mood, text := Conclusion(r); text != "" {
+			p.conclusion(mood, text)
+		}
+		p.detail(record)
+	}
+	conclude(p, r)
+}
+
+// conclude says what follows from a result's numbers.
+func conclude(p page, r result.Result) {
 	p.section("Thresholds", gateTable(r.Gates))
 	for _, finding := range r.Findings {
 		p.finding(finding)
 	}
 	var closing []string
+	if r.Status == result.Interrupted {
+		closing = append(closing, "Note: Its process died. These numbers cover only part of the test, and nothing was judged.")
+	}
 	for _, note := range r.Notes {
 		closing = append(closing, "Note: "+note)
 	}
@@ -105,6 +127,10 @@ func DescribeAsked(r result.Result) string {
 	switch {
 	case r.Load == nil:
 		return ""
+	case r.Kind == result.KindDiagnosis:
+		return "up to " + result.Plural(r.Load.Users, "user") + describeObjective(r.Objective)
+	case r.Kind == result.KindCapacity:
+		return "fixed rates" + describeObjective(r.Objective)
 	case r.Kind != result.KindComparison:
 		return DescribeLoad(*r.Load)
 	case r.Comparison == nil || r.Pairs == 0:
@@ -114,8 +140,22 @@ func DescribeAsked(r result.Result) string {
 	}
 }
 
-// DescribeVerdict is a list's word on a comparison.
+func describeObjective(o *result.Objective) string {
+	if o == nil {
+		return ""
+	}
+	against := slices.Clone(o.SLO)
+	if o.Usual != nil {
+		against = append(against, o.Usual.ID)
+	}
+	return strings.TrimSuffix(", against "+result.Join(against), ", against ")
+}
+
+// DescribeVerdict is a list's word on a comparison or a diagnosis.
 func DescribeVerdict(s result.Summary) string {
+	if s.Cause != "" {
+		return string(s.Cause)
+	}
 	if s.ChangePct != nil && (s.Verdict == result.Faster || s.Verdict == result.Slower) {
 		return string(s.Verdict) + " " + result.FormatChange(*s.ChangePct)
 	}

@@ -80,6 +80,9 @@ func (p *plain) finding(f result.Finding) {
 	for _, advice := range f.Advice {
 		lines = append(lines, "  → "+advice)
 	}
+	if f.Gain != "" {
+		lines = append(lines, "  Gain: "+f.Gain)
+	}
 	p.paragraph(lines...)
 }
 
@@ -89,6 +92,9 @@ func ProgressLine(r result.Result) string {
 	if r.Run != nil && r.Sent > 0 {
 		rps, p99, errors := SummaryFigures(r.Summary())
 		line += fmt.Sprintf(" · %s sent · %s/s · p99 %s · errors %s", result.FormatCount(r.Sent), rps, p99, errors)
+	}
+	if n := len(r.Curve); n > 0 {
+		line += " · " + DescribeStep(r.Curve[n-1]) + " · " + result.MetricRPS.Format(r.Curve[n-1].RPS)
 	}
 	if r.Run == nil && r.Comparison != nil {
 		if change := r.Metrics[r.Rule.Metric]; change.Low != nil && change.Pct != nil {

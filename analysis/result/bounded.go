@@ -29,7 +29,8 @@ func (r Result) Bounded() Result {
 		func() { r.Run.shorten(2) },
 		func() { r.Run.shorten(0); r.Comparison.shorten() },
 		func() { r.Request, r.Rival, r.Load, r.Notes = nil, nil, nil, r.Notes[:min(len(r.Notes), 2)] },
-		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 2)], failedFirst(r.Gates, 10) },
+		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 3)], failedFirst(r.Gates, 10) },
+		func() { r.Findings, r.Curve = r.Findings[:min(len(r.Findings), 1)], r.Curve[max(len(r.Curve)-20, 0):] },
 	} {
 		if cut(); Size(r) <= MaxJSON {
 			break
@@ -75,6 +76,7 @@ func (run *Run) shorten(samples int) {
 func (c *Comparison) shorten() {
 	if c != nil {
 		c.Baseline.Statuses, c.Candidate.Statuses = commonest(c.Baseline.Statuses), commonest(c.Candidate.Statuses)
+		c.Baseline.Errors, c.Candidate.Errors = nil, nil
 	}
 }
 

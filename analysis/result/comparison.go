@@ -70,8 +70,11 @@ type Contender struct {
 	// Runs are the stored results that stand for this side, if it was not measured in pairs.
 	Runs []string `json:"result_ids,omitempty"`
 	Counts
-	Statuses map[int]int64     `json:"status_codes"`
-	Failures map[Failure]int64 `json:"errors"`
+	Statuses   map[int]int64     `json:"status_codes"`
+	Failures   map[Failure]int64 `json:"errors"`
+	Errors     []Sample          `json:"error_samples,omitempty"`
+	Reconnects int64             `json:"reconnects"`
+	Replayed   int64             `json:"replayed"`
 	// BodyBytes is the mean size of a success's body.
 	BodyBytes *float64 `json:"mean_body_bytes,omitempty"`
 	WarmUp    *WarmUp  `json:"warm_up,omitempty"`

@@ -126,3 +126,13 @@ func Coarsen(intervals []Interval, width time.Duration) []Interval {
 	}
 	return merged
 }
+
+// WhileSending takes the intervals of one segment, and drops those of its drain, which hold only stragglers.
+func WhileSending(intervals []Interval, sending time.Duration) []Interval {
+	for i, interval := range intervals {
+		if sending -= interval.Width; sending < -interval.Width/2 && i > 0 {
+			return intervals[:i]
+		}
+	}
+	return intervals
+}

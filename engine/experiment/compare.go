@@ -20,6 +20,9 @@ type comparison struct {
 	// planned is the sending time of the segments that have ended.
 	planned                   result.Seconds
 	nextPublish, nextAnalysis time.Time
+	// alone is the slower side's latency with one user, and last the side that was measured last.
+	alone result.Seconds
+	last  result.Side
 }
 
 // Compare warms both sides, and then measures them in pairs of blocks. A coin
@@ -49,6 +52,12 @@ func Compare(ctx context.Context, r result.Result, journal Journal, baseline, ca
 	r = c.r
 	c.end(&r)
 	o := c.trial.Conclude(*r.Rule, l.Duration, r.Status != result.Completed)
+	if r.Error != nil {
+		r.Error = &result.Error{Code: r.Error.Code, Message: "the " + string(c.last) + ": " + r.Error.Message, Fix: r.Error.Fix}
+		for i := range o.Gates {
+			o.Gates[i] = result.Gate{Threshold: o.Gates[i].Threshold, Detail: "the " + string(c.last) + " could not be measured"}
+		}
+	}
 	if r.Comparison, r.Gates = o.Comparison, o.Gates; r.Status == result.Failed {
 		r.Conclusion, r.Settle = "Inconclusive: a side could not be measured.", 0
 		r.Verdict = result.Inconclusive
@@ -57,7 +66,7 @@ func Compare(ctx context.Context, r result.Result, journal Journal, baseline, ca
 			r.Contender(side).Server = w.probe.Server().With(c.record(r).Totals(side).Usage)
 		}
 		r.Findings, r.Notes = o.Findings, append(o.Notes, r.Notes...)
-		r.Findings = diagnose.OfBothSides(c.record(r))
+		r.Findings = diagnose.AllFindings(diagnose.Sides(c.record(r)))
 	}
 	return r
 }
@@ -93,6 +102,10 @@ func (c *comparison) measure(side result.Side, role result.Role, l result.Load) 
 	if c.ctx.Err() != nil {
 		return
 	}
+	// A block waits for as long as a queue of all its users would take. Only a request that hangs outlasts that.
+	if c.last, l.Drain = side, l.Timeout; len(c.segments) >= len(result.Sides) && c.alone > 0 {
+		l.Drain = min(max(c.r.Load.Drain, 2*result.Seconds(l.Users)*c.alone), l.Timeout)
+	}
 	total := 2 * (c.r.Load.Duration + c.r.Load.WarmUp)
 	segment := c.run(c.watchdogs[side], result.Segment{Role: role, Side: side, Load: l}, func(s *result.Segment) {
 		c.r.Progress = result.Round(min(float64((c.planned+min(result.Seconds(s.Measured.Seconds()), l.Duration))/total), 1))
@@ -102,6 +115,9 @@ func (c *comparison) measure(side result.Side, role result.Role, l result.Load) 
 		}
 	})
 	c.planned += l.Duration
+	if len(c.segments) <= len(result.Sides) {
+		c.alone = max(c.alone, result.Seconds(segment.Tally.Latency.Quantile(0.5).Seconds()))
+	}
 	c.trial.Add(&segment, c.lastIntervals(), c.ctx.Err() == nil)
 }
 
@@ -115,7 +131,10 @@ func (c *comparison) analyse() {
 
 func (c *comparison) checkBoth() {
 	for _, side := range result.Sides {
-		c.check(c.watchdogs[side].hopeless(c.ctx, true))
+		if problem := c.watchdogs[side].hopeless(c.ctx, true); problem != nil {
+			c.last = side
+			c.abort(problem)
+		}
 	}
 }
 
@@ -133,7 +152,10 @@ func (c *comparison) futile() bool {
 // Rerun is Run, followed by a comparison with earlier runs. They are the baseline unless asCandidate is set.
 func Rerun(ctx context.Context, r result.Result, journal Journal, target Target, earlier []result.Record, asCandidate bool) result.Result {
 	record := Run(ctx, r, journal, target)
-	r = record.Result
+	if r = record.Result; earlier == nil {
+		r.Notes = append(r.Notes, "The earlier run has no totals, so there is nothing to compare with.")
+		return r
+	}
 	baseline, candidate := earlier, []result.Record{record}
 	if asCandidate {
 		baseline, candidate = candidate, baseline

@@ -44,7 +44,7 @@ func Diagnose(ctx context.Context, r result.Result, journal Journal, target Targ
 
 	if r = s.finish(); r.Status != result.Failed {
 		a := diagnose.Analyse(s.record(r), "")
-		r.Diagnosis, r.Findings, r.Notes = &a.Diagnosis, a.Findings, a.Notes
+		r.Diagnosis, r.Findings, r.Notes = &a.Diagnosis, a.Findings, append(a.Notes, r.Notes...)
 	}
 	return r
 }

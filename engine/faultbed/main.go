@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,13 +16,13 @@ import (
 	"maps"
 	"math"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
 
 	"perflab/analysis/result"
-	"perflab/engine"
 )
 
 var (
@@ -30,8 +31,6 @@ var (
 	capacity = flag.Bool("capacity", false, "score the capacity search in place of the diagnosis")
 	keep     = flag.String("keep", "", "folder to save each diagnosis in, as the analyser's tests read them")
 )
-
-var person = engine.Caller{Name: "faultbed"}
 
 func main() {
 	flag.Parse()
@@ -43,7 +42,7 @@ func main() {
 // scorer counts what was planted against what was found.
 type scorer struct {
 	ctx          context.Context
-	lab          *engine.Lab
+	work         string
 	right, cases int
 	confusion    map[result.Cause]map[result.Cause]int
 }
@@ -64,11 +63,10 @@ func run() error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	s := &scorer{ctx: ctx, confusion: map[result.Cause]map[result.Cause]int{}}
-	if s.lab, err = engine.Open(engine.Options{DataDir: filepath.Join(work, "store")}); err != nil {
-		return err
+	s := &scorer{ctx: ctx, work: work, confusion: map[result.Cause]map[result.Cause]int{}}
+	if output, err := servers.command(`go build -o "$WORK/perflab" perflab`).CombinedOutput(); err != nil {
+		return fmt.Errorf("building perflab: %w\n%s", err, output)
 	}
-	defer func() { _ = s.lab.Close() }()
 
 	for _, c := range servers.Cases {
 		score := s.diagnose
@@ -91,12 +89,20 @@ func run() error {
 	return nil
 }
 
-func (s *scorer) finished(r result.Result, err error) (result.Result, error) {
-	if err == nil {
-		r, err = s.lab.Wait(s.ctx, r.ID, nil)
+func (s *scorer) perflab(args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(s.ctx, filepath.Join(s.work, "perflab"), args...) //nolint:gosec // our own build
+	cmd.Env = append(os.Environ(), "PERFLAB_HOME="+filepath.Join(s.work, "store"))
+	output, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("perflab %s: %w\n%s", args[0], err, output)
 	}
-	if err == nil && r.Status != result.Completed {
-		err = fmt.Errorf("it is %s: %w", r.Status, r.Error)
+	return output, err
+}
+
+func (s *scorer) result(args ...string) (r result.Result, err error) {
+	output, err := s.perflab(append(args, "--insecure", "--json")...)
+	if err == nil {
+		err = json.Unmarshal(output, &r)
 	}
 	return r, err
 }
@@ -109,7 +115,7 @@ func (s *scorer) count(c faultCase, right bool, format string, args ...any) {
 }
 
 func (s *scorer) diagnose(c faultCase, url string) error {
-	r, err := s.finished(s.lab.StartDiagnosis(s.ctx, person, engine.DiagnoseRequest{Request: result.Request{URL: url, Insecure: true}}))
+	r, err := s.result("diagnose", url)
 	if err != nil {
 		return err
 	}
@@ -125,7 +131,7 @@ func (s *scorer) diagnose(c faultCase, url string) error {
 	if *keep == "" {
 		return nil
 	}
-	content, _, err := s.lab.SaveBaseline(r.ID)
+	content, err := s.perflab("baseline", "save", r.ID)
 	if err != nil {
 		return err
 	}
@@ -137,5 +143,10 @@ func (s *scorer) diagnose(c faultCase, url string) error {
 }
 
 func (s *scorer) findCapacity(c faultCase, url string) error {
-	return nil
+	r, err := s.result("capacity", url, "--slo", c.SLO)
+	if err == nil {
+		off := 100 * (r.MaxRPS/c.Capacity - 1)
+		s.count(c, math.Abs(off) <= 10, "%g/s, found %g (%s) %s, in %.0f s", c.Capacity, r.MaxRPS, result.FormatChange(off), r.LimitedBy, r.FinishedAt.Sub(r.StartedAt).Seconds())
+	}
+	return err
 }

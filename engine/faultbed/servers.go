@@ -16,7 +16,7 @@ import (
 	"perflab/engine/testbed"
 )
 
-// set is a folder's cases.json. Its commands run in that folder, with $WORK, $PORT and $PORT2 set.
+// set is a folder's cases.json. Its commands run in that folder, with $WORK, $PORT and $PORT2 set, and perflab built as $WORK/perflab.
 type set struct {
 	Build []struct{ Needs, Command string }
 	Cases []faultCase

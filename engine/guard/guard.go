@@ -165,6 +165,14 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 	return load, g.CheckDuration(total)
 }
 
+// AtMost shortens a default duration to the caller's cap.
+func (g *Guard) AtMost(duration result.Seconds) result.Seconds {
+	if g.agent {
+		return min(duration, g.policy.limits.MaxDuration)
+	}
+	return duration
+}
+
 // CheckDuration refuses an experiment that would send for longer than the caller's cap.
 func (g *Guard) CheckDuration(total result.Seconds) error {
 	if limit := g.policy.limits.MaxDuration; g.agent && total > limit {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"path/filepath"
@@ -18,10 +19,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Use: "report [ID...]", Short: "Write results as Markdown, HTML, CSV or JUnit XML", GroupID: "results", Args: needs(0, math.MaxInt),
 		Example: "perflab report\nperflab report before after -o report.html\nperflab report --format junit > perf.xml",
 		RunE: a.withLab(func(_ context.Context, lab *engine.Lab, args []string) error {
-			if byName, err := report.FormatNamed(strings.TrimPrefix(filepath.Ext(output), ".")); err == nil && format == "" {
-				format = byName.Name
-			}
-			r, err := lab.Report(args, format)
+			r, err := lab.Report(args, cmp.Or(format, strings.TrimPrefix(filepath.Ext(output), ".")))
 			if err != nil {
 				return err
 			}

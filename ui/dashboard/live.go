@@ -33,15 +33,23 @@ func (s *shared) liveView(d detailMsg, height int) []string {
 	case r.Run != nil && r.Status != result.Failed:
 		lines = append(lines, s.charts(d, height-len(lines)-len(closing))...)
 	case r.Comparison != nil && r.Status != result.Failed:
-		lines = append(lines, "")
-		for _, line := range report.ChangeTable(r.Comparison).Lines() {
-			lines = append(lines, " "+line)
-		}
-		lines = append(lines, "")
+		lines = append(lines, tableView(report.ChangeTable(r.Comparison), height-len(lines)-len(closing))...)
+	case len(r.Curve) > 0 && r.Status != result.Failed:
+		lines = append(lines, tableView(report.CurveTable(r.Curve), height-len(lines)-len(closing))...)
 	default:
 		lines = append(lines, "")
 	}
 	return append(lines, closing...)
+}
+
+// tableView keeps a table's last rows where not all of them fit.
+func tableView(t report.Table, height int) []string {
+	t.Rows = t.Rows[min(max(len(t.Rows)-(height-3), 0), len(t.Rows)):]
+	lines := []string{""}
+	for _, line := range t.Lines() {
+		lines = append(lines, " "+line)
+	}
+	return append(lines, "")
 }
 
 // conclusion has a steady height while a test runs, so that the charts do not jump.
@@ -54,6 +62,10 @@ func (s *shared) conclusion(r result.Result) []string {
 	case r.Comparison != nil && r.Verdict != "":
 		symbol, colour := s.styles.verdict(r.Verdict)
 		return wrap(colour.Render(symbol+" ")+report.Safe(r.Conclusion), s.width)
+	case r.Capacity != nil:
+		return wrap(report.Safe(r.Answer), s.width)
+	case r.Diagnosis != nil && len(r.Findings) > 0:
+		return wrap(s.styles.title.Render(report.Safe(string(r.Cause))+": ")+report.Safe(r.Findings[0].Summary), s.width)
 	case r.Run == nil:
 		return nil
 	}

@@ -1,0 +1,66 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"perflab/analysis/result"
+)
+
+// errorPattern adds to the finding on failures what varying the load has shown about them.
+func errorPattern(e *evidence) *result.Finding {
+	const noticeable, few = 2, 3
+	f := failures(&e.total)
+	if f == nil || e.kind != result.KindDiagnosis {
+		return f
+	}
+	alone, hold, again := e.steps[0], e.stepOf(result.RoleSustained), e.stepOf(result.RoleRecheck)
+	onset := slices.IndexFunc(e.steps, func(s *result.Segment) bool { return s.Tally.ErrorPct() >= noticeable && s.Tally.Failed >= few })
+	if onset < 0 {
+		return f
+	}
+	f.Severity = result.High
+	var most float64
+	for _, l := range e.levels {
+		most = max(most, l.rps)
+	}
+	switch first := e.steps[onset]; {
+	case f.Cause == result.CauseRateLimit:
+		f.Evidence = append(f.Evidence, "no step got more than "+perSecond(most)+" through")
+	case onset == 0 && hold != nil && again != nil && min(alone.Tally.ErrorPct(), again.Tally.ErrorPct()) > 5*hold.Tally.ErrorPct()+10:
+		// One user cannot fill a pool, so what it trips is a limit on the rate.
+		f.Cause, f.Summary = result.CauseRateLimit, "The server limits the rate to about "+perSecond(most)+", and rejects the rest."
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s failed under one user at full speed, and %s at a fixed %s",
+			result.FormatPct(alone.Tally.ErrorPct()), result.FormatPct(hold.Tally.ErrorPct()), perSecond(hold.Load.Rate)))
+		f.Advice = []string{"Lift the limit for this test, or set a --rate below it. A limiter should answer 429, so that clients know to slow down."}
+	case onset == 0:
+		f.Evidence = append(f.Evidence, result.FormatPct(alone.Tally.ErrorPct())+" failed with one user already, so load is not the cause")
+	case again != nil && again.Tally.ErrorPct() >= noticeable:
+		f.Evidence = append(f.Evidence, "none failed at first, and "+result.FormatPct(again.Tally.ErrorPct())+" still did once the load was gone")
+		f.Advice = append(f.Advice, "The server has not recovered. Look for a crash, a pool that leaks or a circuit breaker that stays open.")
+	default:
+		f.Summary = fmt.Sprintf("Requests fail under load: %s did %s, most often as %s.",
+			result.FormatPct(first.Tally.ErrorPct()), (&level{Segment: first}).describe(), result.ByCount(first.Tally.Failures)[0])
+		f.Evidence = append(f.Evidence, "the lighter steps had hardly any, and none got more than "+perSecond(most)+" through")
+		f.Advice = append(f.Advice, "Something sheds load or runs out there: a bounded pool or queue, a timeout, or a rate limit that does not answer 429.")
+	}
+	return f
+}
+
+// delayingLimiter finds a limiter that makes requests wait in place of rejecting them.
+// It holds up even one user, and lets a slower, even rate through at once.
+func delayingLimiter(e *evidence) *result.Finding {
+	if e.kind != result.KindDiagnosis || e.first == nil || e.last == nil || e.steady == nil {
+		return nil
+	}
+	if alone := min(e.first.p50, e.last.p50); alone < 2.5*e.steady.p50+1 || e.last.cost() > alone/2 || len(e.queued()) == 0 || e.peak().rps > 1.5*e.last.rps {
+		return nil
+	}
+	return &result.Finding{
+		Cause: result.CauseRateLimit, Severity: result.High, Confidence: result.Medium,
+		Summary: "The server holds requests back to about " + perSecond(e.last.rps) + ".",
+		Evidence: []string{fmt.Sprintf("one user at full speed waits %s for each reply, and a fixed %s only %s; more users get no more through",
+			result.FormatMillis(e.last.p50), perSecond(e.steady.Load.Rate), result.FormatMillis(e.steady.p50))},
+		Advice: []string{"Look for a limiter that delays, such as nginx's limit_req without nodelay, and lift it for this test."},
+	}
+}

@@ -1,0 +1,56 @@
+package mcp
+
+import (
+	"perflab/analysis/result"
+	"perflab/engine"
+)
+
+type urlArgs struct {
+	URL string `json:"url" also:"endpoint target target_url" required:"true" about:"The endpoint, such as http://localhost:8080/path."`
+}
+
+type diagnoseArgs struct {
+	urlArgs
+	SLO      commaList       `json:"slo" also:"objective" about:"What counts as fast enough, such as p99<200ms."`
+	Baseline string          `json:"baseline_id" also:"baseline" about:"An earlier run or diagnosis that was fast enough."`
+	Duration *result.Seconds `json:"duration_seconds" also:"duration" about:"Time for the whole experiment. Default 30."`
+	Users    *int            `json:"max_users" also:"concurrent_users users" about:"Most users to try. Default 256."`
+	timeoutArgs
+	requestArgs
+	labelArgs
+}
+
+var diagnoseEndpoint = tool[diagnoseArgs]{
+	name: "diagnose_endpoint", title: "Find out why an endpoint is slow", effect: sendsLoad,
+	description: "Find out WHY an endpoint is slow or failing. Varies the load for about 30 s, watches the server, and names the cause with evidence and advice. " +
+		"Only url is needed. Do not guess a cause from run_load_test; call this. If the status is running, call check_status.",
+	run: func(c *call, args diagnoseArgs) (answer, error) {
+		return c.await(c.lab.StartDiagnosis(c.ctx, c.caller(), engine.DiagnoseRequest{
+			Request: args.request(args.URL), Duration: args.Duration, Users: args.Users, Timeout: args.Timeout,
+			SLO: []string{string(args.SLO)}, Baseline: args.Baseline, Labels: args.labels(),
+		}))
+	},
+}
+
+type capacityArgs struct {
+	urlArgs
+	SLO      commaList       `json:"slo" also:"objective" required:"true" about:"What counts as fast enough, such as p99<200ms or p95<1s,errors<0.1%."`
+	MaxRate  *float64        `json:"max_rate" also:"max_rps" about:"Highest rate to try."`
+	Step     *result.Seconds `json:"step_seconds" also:"step" about:"How long to hold each rate. Default 2."`
+	Duration *result.Seconds `json:"duration_seconds" also:"duration" about:"Most time for the search. Default 180."`
+	timeoutArgs
+	requestArgs
+	labelArgs
+}
+
+var findCapacity = tool[capacityArgs]{
+	name: "find_capacity", title: "Find the highest rate that meets an objective", effect: sendsLoad,
+	description: "Find how many requests a second an endpoint can take while it meets an objective, and what breaks first. " +
+		"Overloads the server briefly, and takes about 40 s. If the status is running, call check_status.",
+	run: func(c *call, args capacityArgs) (answer, error) {
+		return c.await(c.lab.StartCapacity(c.ctx, c.caller(), engine.CapacityRequest{
+			Request: args.request(args.URL), SLO: []string{string(args.SLO)}, MaxRate: args.MaxRate,
+			Duration: args.Duration, Step: args.Step, Timeout: args.Timeout, Labels: args.labels(),
+		}))
+	},
+}
