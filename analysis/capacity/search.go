@@ -87,7 +87,7 @@ func (s *Search) Add(o Outcome) {
 		s.next = math.Sqrt(best * s.failed)
 	}
 	if best == 0 && s.next < s.floor {
-		s.done, s.broken = true, true
+		s.next, s.done, s.broken = s.floor, rate <= s.floor, rate <= s.floor
 	}
 }
 

@@ -11,12 +11,18 @@ import (
 func errorPattern(e *evidence) *result.Finding {
 	const noticeable, few = 2, 3
 	f := failures(&e.total)
-	if f == nil || e.kind != result.KindDiagnosis {
+	if f == nil {
+		return dropped(&e.total.Tally)
+	}
+	if e.kind != result.KindDiagnosis {
 		return f
 	}
 	alone, hold, again := e.steps[0], e.stepOf(result.RoleSustained), e.stepOf(result.RoleRecheck)
 	onset := slices.IndexFunc(e.steps, func(s *result.Segment) bool { return s.Tally.ErrorPct() >= noticeable && s.Tally.Failed >= few })
 	if onset < 0 {
+		if t := &e.total.Tally; t.ErrorPct() >= 0.3 && t.Failed >= 2*few {
+			f.Severity = result.Medium
+		}
 		return f
 	}
 	f.Severity = result.High
@@ -45,6 +51,19 @@ func errorPattern(e *evidence) *result.Finding {
 		f.Advice = append(f.Advice, "Something sheds load or runs out there: a bounded pool or queue, a timeout, or a rate limit that does not answer 429.")
 	}
 	return f
+}
+
+// dropped finds failures that a replay has hidden. HTTP/2 replays streams for good reasons too.
+func dropped(t *result.Tally) *result.Finding {
+	if t.Replayed < 10 || t.Replayed*50 < t.Sent || t.Protocol == "HTTP/2" {
+		return nil
+	}
+	return &result.Finding{
+		Cause: result.CauseErrors, Severity: result.Medium, Confidence: result.Medium,
+		Summary:  "The server closed the connection without answering " + share(t.Replayed, t.Sent) + " of requests. They succeeded when sent again, which a POST would not be.",
+		Evidence: []string{result.Plural(t.Replayed, "request") + " went out a second time"},
+		Advice:   []string{"Look in the server's log for crashes of a handler or a worker. If it ends connections on purpose, have it send Connection: close first."},
+	}
 }
 
 // delayingLimiter finds a limiter that makes requests wait in place of rejecting them.

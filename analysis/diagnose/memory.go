@@ -96,6 +96,9 @@ func memoryGrowth(e *evidence) *result.Finding {
 		growth := rising(late)
 		from, to, each = float64(e.history[0].Usage.Memory), float64(e.total.Usage.Memory), growth/(float64(requests)*2/3)
 		steadily := growth >= max(leastLate, 0.04*late[0]) && to-from >= leastGrowth
+		if young := e.runtime() == result.Node || e.runtime() == result.DotNet; young {
+			steadily = steadily && to-from >= 2*leastGrowth // their young generations grow that much by themselves
+		}
 		// A heap that doubles rests in between, so growth on a large scale is judged over the whole test.
 		if whole, all := floors(e.history, 4, resident); !steadily && rising(whole) >= vast && to >= whole[3] {
 			steadily, each = true, rising(whole)/(0.75*float64(all))

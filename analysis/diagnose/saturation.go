@@ -150,8 +150,23 @@ func (e *evidence) cpuBound(p *plateau, how string) *result.Finding {
 	return f
 }
 
+// serviceTime is the mean latency over all loads that are well below the
+// plateau. One user alone gives too few samples of a time that varies.
+func (e *evidence) serviceTime(p *plateau) float64 {
+	if e.first == nil || e.has(result.CauseWarmUp, result.CauseDegradation) {
+		return p.unloaded
+	}
+	var light result.Span
+	for _, l := range append(e.levels[:len(e.levels):len(e.levels)], e.last) {
+		if l != nil && (l.users() == 1 || float64(l.users()) <= 0.75*p.rps*p.unloaded/1000) {
+			light.Merge(l.latency.Span())
+		}
+	}
+	return millis(light.Mean())
+}
+
 func (e *evidence) pool(p *plateau) *result.Finding {
-	limit := max(int(math.Round(p.rps*p.unloaded/1000)), 1)
+	limit := max(int(math.Round(p.rps*e.serviceTime(p)/1000)), 1)
 	// A reply this quick leaves the server idle only while it waits for perflab, or for the kernel.
 	if instant := p.unloaded < 0.5 || e.server.Opaque() && p.unloaded < 1 && p.rps > 5000; instant && e.breach == "" || p.unloaded == 0 {
 		return nil
