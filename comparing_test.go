@@ -144,3 +144,11 @@ func TestAResultNamesItsCommit(t *testing.T) {
 		t.Errorf("the commit is %q, want %q (%v)", r.Commit, commit, err)
 	}
 }
+
+func TestBlocksKeepAFixedRate(t *testing.T) {
+	h := newHome(t)
+	url := h.target()
+	if r := h.result(0, "compare", url+"/a", url+"/b", "--rate", "7", "-d", "2", "--warm-up", "0"); r.Baseline.Sent+r.Baseline.NotSent != 14 {
+		t.Errorf("the baseline got %+v", r.Baseline.Counts)
+	}
+}
