@@ -65,9 +65,9 @@ func TestTheGateDecidesOnlyWhatWasShown(t *testing.T) {
 		"busy baseline": {2, func(a, _ *result.Record) { busy(a) }, result.Slower, false, false, "slower"},
 		"stopped":       {1, func(_, b *result.Record) { b.Result.Status = result.Stopped }, result.Equivalent, false, true, "ended early"},
 		"timeouts":      {0.5, func(a, b *result.Record) { a.Segments[0].Tally.Censored.Add(1); b.Segments[0].Tally.Censored.Add(1) }, result.Inconclusive, false, true, "lower bound"},
-		"a hang": {1, func(_, b *result.Record) { b.Segments[0].Tally.Censored.Add(5e9) }, result.Inconclusive, false, true, "never finished"},
-		"a login page": {0.5, func(_, b *result.Record) { b.Segments[0].Tally.Followed = b.Segments[0].Tally.Sent }, result.Inconclusive, false, true, "redirects"},
-		"drops": {1, func(_, b *result.Record) { b.Segments[0].Tally.Replayed = b.Segments[0].Tally.Sent }, result.Inconclusive, false, true, "drops connections"},
+		"a hang":        {1, func(_, b *result.Record) { b.Segments[0].Tally.Censored.Add(5e9) }, result.Inconclusive, false, true, "never finished"},
+		"a login page":  {0.5, func(_, b *result.Record) { b.Segments[0].Tally.Followed = b.Segments[0].Tally.Sent }, result.Inconclusive, false, true, "redirects"},
+		"drops":         {1, func(_, b *result.Record) { b.Segments[0].Tally.Replayed = b.Segments[0].Tally.Sent }, result.Inconclusive, false, true, "drops connections"},
 		"other size":    {1, func(a, _ *result.Record) { a.Segments[0].Tally.BodyBytes = 1e6 }, result.Equivalent, true, false, "differ in size"},
 		"very short":    {1.2, func(a, _ *result.Record) { a.Intervals = a.Intervals[:1] }, result.Inconclusive, false, true, "too short"},
 	} {

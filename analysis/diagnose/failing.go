@@ -41,6 +41,9 @@ func errorPattern(e *evidence) *result.Finding {
 		f.Advice = []string{"Lift the limit for this test, or set a --rate below it. A limiter should answer 429, so that clients know to slow down."}
 	case onset == 0:
 		f.Evidence = append(f.Evidence, result.FormatPct(alone.Tally.ErrorPct())+" failed with one user already, so load is not the cause")
+	case first == hold && result.ByCount(first.Tally.Failures)[0] == result.FailTimeout:
+		f.Severity = result.Medium
+		f.Evidence = append(f.Evidence, "they timed out at half the rate that it had served before, so whatever slowed it comes first")
 	case again != nil && again.Tally.ErrorPct() >= noticeable:
 		f.Evidence = append(f.Evidence, "none failed at first, and "+result.FormatPct(again.Tally.ErrorPct())+" still did once the load was gone")
 		f.Advice = append(f.Advice, "The server has not recovered. Look for a crash, a pool that leaks or a circuit breaker that stays open.")

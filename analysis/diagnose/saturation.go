@@ -109,7 +109,7 @@ func saturation(e *evidence) *result.Finding {
 func (e *evidence) cpuBound(p *plateau, how string) *result.Finding {
 	// Garbage is waste, so it counts at a lower cost than computing does.
 	collects := e.collects(p.level)
-	if p.cost() < costly/3 {
+	if p.cost() < costly/3 && (e.last == nil || e.last.cost() < costly/3) {
 		collects = ""
 	}
 	if p.cost() < costly && collects == "" && e.breach == "" && !p.throttled() {

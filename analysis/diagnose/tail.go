@@ -34,7 +34,8 @@ func pauses(e *evidence) *result.Finding {
 	}
 	stalls, typical, stalled := above(l.Tally.Silences, threshold)
 	stalledShare := stalled / millis(l.Measured)
-	if stalls == 0 || (stalls == 1 || stalledShare < 0.01) && typical < single {
+	// A server that is silent most of the time is overloaded, and answers in batches.
+	if stalls == 0 || stalledShare > 0.6 && l.p50 > typical || (stalls == 1 || stalledShare < 0.01) && typical < single {
 		return nil
 	}
 	// A silence that delays no request is this machine's own.
@@ -67,6 +68,7 @@ func pauses(e *evidence) *result.Finding {
 		// A shared machine stalls that much by itself, and then holds up the pacer too.
 		f.Severity, f.Confidence = result.Low, result.Low
 		return f
+	case millis(l.latency.Quantile(0.99)) > l.p50+3*millis(l.Tally.Silences.Span().Max): // something else makes a longer tail
 	case stalls == 1:
 		f.Confidence = result.Medium
 	case typical >= 100 || stalledShare >= 0.03:

@@ -16,7 +16,7 @@ func TestTheTightestQuotaCounts(t *testing.T) {
 			"sys/fs/cgroup/cpu.max": "200000 100000\n",
 		}, quota{0.5, 40, 30}},
 		"version 1": {map[string]string{
-			"proc/7/cgroup":                                  "5:memory:/other\n3:cpu,cpuacct:/box\n0::/\n",
+			"proc/7/cgroup": "5:memory:/other\n3:cpu,cpuacct:/box\n0::/\n",
 			"sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us": "150000\n", "sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_period_us": "100000\n",
 			"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "-1\n", "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000\n",
 		}, quota{cores: 1.5}},
