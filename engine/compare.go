@@ -95,7 +95,7 @@ func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareReq
 
 // startComparison takes what r asks for as it was typed, and replaces it with what may be stored.
 func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Result) (result.Result, error) {
-	g := l.policy.For(caller)
+	g := l.guard(caller)
 	level, err := g.Limit(*r.Load)
 	if err == nil {
 		err = g.CheckDuration(2 * (level.Duration + level.WarmUp))
@@ -116,7 +116,7 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 	candidate.Runner = baseline.Runner.(*load.Runner).With(candidate.Plan)
 	r.Kind, r.Target = result.KindComparison, versus(baseline.Plan.Target(), candidate.Plan.Target())
 	r.Request, r.Rival, r.Load = &baseline.Plan.Stored, &candidate.Plan.Stored, &level
-	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		return experiment.Compare(ctx, r, journal, baseline, candidate)
 	})
 }

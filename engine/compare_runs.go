@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -47,6 +48,34 @@ func (l *Lab) CompareRuns(ctx context.Context, caller Caller, req CompareRequest
 		record.Result.ID, err = l.store.Create(record, "")
 	}
 	return present(record.Result, err)
+}
+
+// Swapped is a comparison that has ended, judged with its sides exchanged. It is not stored.
+func (l *Lab) Swapped(ref string) (result.Result, error) {
+	record, err := l.record(ref)
+	r := record.Result
+	if err != nil {
+		return r, err
+	}
+	if r.Comparison == nil || r.Status == result.Failed {
+		return r, result.Invalidf("%s has no sides to swap", r.ID).WithFix("Choose a comparison that has measured both.")
+	}
+	var o compare.Outcome
+	if r.Paired {
+		o = compare.Swapped(record)
+	} else {
+		baseline, baselineErr := l.runs(strings.Join(r.Candidate.Runs, ","))
+		candidate, candidateErr := l.runs(strings.Join(r.Baseline.Runs, ","))
+		if err := cmp.Or(baselineErr, candidateErr); err != nil {
+			return r, err
+		}
+		o = compare.Stored(baseline, candidate, *r.Rule)
+	}
+	o.Comparison.Baseline.Server, o.Comparison.Candidate.Server = r.Candidate.Server, r.Baseline.Server
+	if r.Comparison, r.Notes, r.Gates = o.Comparison, o.Notes, nil; r.Kind == result.KindComparison {
+		r.Target, r.Request, r.Rival, r.Findings = versus(r.Baseline.Target, r.Candidate.Target), r.Rival, r.Request, o.Findings
+	}
+	return present(r, nil)
 }
 
 // sideBySide lays runs on one time axis, so that their comparison stays whole when they are removed.
@@ -120,8 +149,8 @@ func (l *Lab) record(ref string) (result.Record, error) {
 		return result.Record{}, err
 	}
 	record, err := l.store.Record(ref)
-	if r := record.Result; err == nil && r.Status.Active() {
-		err = result.Errorf(result.CodeConflict, "%s is still %s", r.ID, r.Status).WithFix("Wait for its end with `perflab show`, or end it with `perflab stop`.")
+	if err == nil {
+		err = checkEnded(record.Result)
 	}
 	return record, err
 }

@@ -82,7 +82,7 @@ func objectiveOf(slo []string) (*result.Objective, error) {
 
 // startSteps starts a diagnosis or a capacity search. It takes r's request as it was typed, and replaces it with what may be stored.
 func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (result.Result, error) {
-	g := l.policy.For(caller)
+	g := l.guard(caller)
 	level, err := g.Limit(*r.Load)
 	var target experiment.Target
 	if err == nil {
@@ -95,7 +95,7 @@ func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (r
 		r.Objective = nil
 	}
 	r.Target, r.Request, r.Load = target.Plan.Target(), &target.Plan.Stored, &level
-	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		if r.Kind == result.KindCapacity {
 			return experiment.Capacity(ctx, r, journal, target)
 		}

@@ -20,7 +20,12 @@ type (
 	LoadRequest = plan.LoadRequest
 	// Filter selects results.
 	Filter = store.Filter
+	// Order is what a list is sorted by.
+	Order = store.Order
 )
+
+// Orders lists them all, the default first.
+var Orders = []Order{store.ByAge, store.ByThroughput, store.ByLatency, store.ByErrors, store.ByTarget}
 
 // Options are what the person who starts perflab decides. The zero value gives the defaults.
 type Options struct {

@@ -40,16 +40,16 @@ func (l *Lab) Report(refs []string, format string) (report.Report, error) {
 	return f.Render(records), nil
 }
 
-// KeepReport writes a report beside the store, for a caller who may not choose a path, and sets its Path.
-func (l *Lab) KeepReport(r *report.Report) error {
+// Keep writes a file beside the store, for a caller who does not choose a path, and returns that path.
+func (l *Lab) Keep(name, content string) (string, error) {
 	dir := filepath.Join(l.store.Dir(), "reports")
-	r.Path = filepath.Join(dir, r.FileName())
+	path := filepath.Join(dir, filepath.Base(name))
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
-		err = os.WriteFile(r.Path, []byte(r.Content), 0o600)
+		err = os.WriteFile(path, []byte(content), 0o600)
 	}
 	if err != nil {
-		return result.Errorf(result.CodeStore, "cannot write the report: %v", err).WithFix("Check that the disk has room.")
+		return "", result.Errorf(result.CodeStore, "cannot write the file: %v", err).WithFix("Check that the disk has room.")
 	}
-	return nil
+	return path, nil
 }

@@ -54,7 +54,7 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 		earlier, r.Rule = nil, nil
 	}
 
-	g := l.policy.For(caller)
+	g := l.guard(caller)
 	level, err := g.Limit(*old.Load)
 	if err == nil {
 		err = compare.CheckMetric(rule, level)
@@ -70,7 +70,7 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 		return result.Result{}, err
 	}
 	r.Target, r.Request, r.Load = target.Plan.Target(), &target.Plan.Stored, &level
-	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		return experiment.Rerun(ctx, r, journal, target, earlier, req.asCandidate)
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,6 +29,12 @@ func present(r result.Result, err error) (result.Result, error) {
 
 // Result reads a result as it stands. ref is an id, the start of one, a name or "latest".
 func (l *Lab) Result(ref string) (result.Result, error) { return present(l.jobs.Get(ref)) }
+
+// Command is the command line that asks for what a result did.
+func (l *Lab) Command(ref string) (string, error) {
+	r, err := l.jobs.Get(ref) // whole, since a request that was clipped is another request
+	return report.Command(r), err
+}
 
 // Wait returns a result once it has ended, or as it stands when ctx ends.
 // Meanwhile it shows the result to watch, unless that is nil.
@@ -88,6 +95,25 @@ func (l *Lab) Remove(refs []string) ([]string, error) {
 	ids, err := l.store.Delete(refs)
 	slices.Sort(ids)
 	return ids, err
+}
+
+// Rename gives a result that has ended another name. An empty one removes it.
+func (l *Lab) Rename(ref, name string) (result.Result, error) {
+	r, err := l.jobs.Get(ref)
+	if err == nil {
+		err = cmp.Or(checkEnded(r), checkLabels(result.Labels{Name: name}))
+	}
+	if err == nil {
+		r.Name, err = name, l.store.Rename(r.ID, name)
+	}
+	return present(r, err)
+}
+
+func checkEnded(r result.Result) error {
+	if r.Status.Active() {
+		return result.Errorf(result.CodeConflict, "%s is still %s", r.ID, r.Status).WithFix("Wait for its end with `perflab show`, or end it with `perflab stop`.")
+	}
+	return nil
 }
 
 // Revision changes whenever anything in the store does, so that a screen can tell cheaply when to read again.

@@ -26,7 +26,7 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 	if err != nil {
 		return result.Result{}, err
 	}
-	g := l.policy.For(caller)
+	g := l.guard(caller)
 	if level, err = g.Limit(level); err != nil {
 		return result.Result{}, err
 	}
@@ -38,7 +38,7 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 		Header: result.Header{Kind: result.KindRun, Labels: req.Labels, Target: target.Plan.Target()},
 		Asked:  result.Asked{Request: &target.Plan.Stored, Load: &level},
 	}
-	return l.start(ctx, caller, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		return experiment.Run(ctx, r, journal, target).Result
 	})
 }
@@ -65,9 +65,20 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, se
 	}, nil
 }
 
-func (l *Lab) start(ctx context.Context, caller Caller, r result.Result, work job.Work) (result.Result, error) {
+func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result.Result, work job.Work) (result.Result, error) {
 	if err := l.sign(ctx, caller, &r.Header); err != nil {
 		return result.Result{}, err
 	}
-	return present(l.jobs.Start(r, work))
+	r.WaitingFor = g.Pending()
+	return present(l.jobs.Start(r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
+		g.Approve() // a job that had to wait runs only if it was allowed
+		return work(ctx, r, journal)
+	}))
+}
+
+// guard is the caller's, for an operation that may wait for a person.
+func (l *Lab) guard(caller Caller) *guard.Guard {
+	g := l.policy.For(caller)
+	g.MayAsk = l.jobs.Attended
+	return g
 }

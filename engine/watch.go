@@ -41,7 +41,7 @@ func (l *Lab) watched(ctx context.Context, g *guard.Guard, p *plan.Plan, req res
 		if err != nil {
 			return t, err
 		}
-		if err := e.Check(ctx); err != nil {
+		if err := e.Check(ctx); err != nil && len(g.Pending()) == 0 { // a host that is not allowed yet cannot be tried
 			return t, result.Invalidf("cannot watch %s: %v", e.URL, err).WithFix("Give --metrics a URL that serves a runtime's Prometheus metrics, or leave it out.")
 		}
 		t.Metrics, p.Stored.MetricsURL = []probe.Endpoint{e}, e.URL

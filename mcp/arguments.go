@@ -12,6 +12,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 )
 
@@ -24,11 +25,7 @@ type commaList string
 // bind fills the struct args from a call. It repairs what can mean only one
 // thing and says so; anything else is an error, never a guess.
 func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (repairs []string, err error) {
-	raw := params.RawArguments
-	if raw == nil {
-		raw, _ = json.Marshal(params.Arguments) // it came from JSON
-	}
-	given := unwrap(gjson.ParseBytes(raw))
+	given := argumentsOf(params)
 	if given.Type != gjson.Null && !given.IsObject() {
 		return nil, result.Invalidf("the arguments are not a JSON object").WithFix("Pass an object with these names: " + all.names() + ".")
 	}
@@ -62,6 +59,40 @@ func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (
 		}
 	}
 	return repairs, nil
+}
+
+func argumentsOf(params protocol.CallToolParams) gjson.Result {
+	raw := params.RawArguments
+	if raw == nil {
+		raw, _ = json.Marshal(params.Arguments) // it came from JSON
+	}
+	return unwrap(gjson.ParseBytes(raw))
+}
+
+// describe is a call's arguments for the activity record. Any that may hold a credential is only named.
+func (all parameters) describe(params protocol.CallToolParams) string {
+	const most, longest = 20, 4096
+	var secrets mask.Masker
+	var parts []string
+	for key, value := range argumentsOf(params).ForEach {
+		p, known := all.named(key.Str)
+		text := result.Clip(textOf(value), longest)
+		if !known || slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json"}, p.name) {
+			// They are learnt all the same, because a credential may stand in the URL too.
+			lines, _ := headersOf(unwrap(value))
+			for _, line := range lines[:min(len(lines), most)] {
+				secrets.Value(result.Clip(line, longest))
+			}
+			secrets.Fields(text)
+			text = "…"
+		} else if at := strings.LastIndex(text, "@"); at >= 0 {
+			text = result.Mask + text[at:]
+		}
+		if parts = append(parts, result.Clip(key.Str, 30)+"="+secrets.Fields(text)); len(parts) == most {
+			break
+		}
+	}
+	return result.Clip(secrets.Echoes(strings.Join(parts, " ")), 400)
 }
 
 func (all parameters) names() string {

@@ -123,6 +123,6 @@ func (c *call) answer(r result.Result, err error) (answer, error) {
 	r = r.Bounded()
 
 	a := answerOf(report.Text(r), r)
-	a.failed, a.outcome, a.resultID, a.subject = r.Status == result.Failed, string(r.Status), r.ID, r.Target
+	a.failed, a.outcome, a.resultID = r.Status == result.Failed, string(r.Status), r.ID
 	return a, nil
 }

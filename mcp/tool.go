@@ -42,7 +42,7 @@ type answer struct {
 	structured json.RawMessage
 	failed     bool
 	// These go into the activity record.
-	outcome, resultID, subject string
+	outcome, resultID string
 }
 
 func answerOf[T any](text string, structured T) answer {
@@ -80,7 +80,7 @@ func (t tool[A]) addTo(s *Server) {
 		}
 		// The call has done its work, whether or not the record of it can be written.
 		_ = s.lab.RecordActivity(result.Activity{
-			Time: started.UTC(), Client: c.client, Tool: t.name, Arguments: a.subject,
+			Time: started.UTC(), Client: c.client, Tool: t.name, Arguments: parameters.describe(request.Params),
 			Outcome: a.outcome, ResultID: a.resultID, Duration: result.Seconds(result.Round(time.Since(started).Seconds())),
 		})
 		// A Go error would become a protocol error, which the model never sees.

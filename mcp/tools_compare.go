@@ -89,7 +89,7 @@ var generateReport = tool[reportArgs]{
 	run: func(c *call, args reportArgs) (answer, error) {
 		r, err := c.lab.Report(args.ResultIDs, args.Format)
 		if err == nil {
-			err = c.lab.KeepReport(&r)
+			r.Path, err = c.lab.Keep(r.FileName(), r.Content)
 		}
 		r.NextStep = c.withRepairs("Give the person this report as it is, or its file.")
 		if r.Format == "html" || result.Size(r) > result.MaxJSON {

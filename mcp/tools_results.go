@@ -48,7 +48,7 @@ var stopTest = tool[idArgs]{
 
 type listArgs struct {
 	Kind   result.Kind   `json:"kind" enum:"run comparison diagnosis capacity" about:"Only this kind."`
-	Status result.Status `json:"status" enum:"queued running completed stopped interrupted failed" about:"Only this status."`
+	Status result.Status `json:"status" enum:"waiting queued running completed stopped interrupted failed" about:"Only this status."`
 	Search string        `json:"search" also:"url target query name" about:"Only results whose URL or name holds this text."`
 	Tag    string        `json:"tag" about:"Only results with this tag."`
 	Limit  int           `json:"limit" about:"How many. Default 20."`

@@ -125,3 +125,18 @@ func (t *Trial) Conclude(rule result.Rule, perSide result.Seconds, endedEarly bo
 	}
 	return a.conclude()
 }
+
+// Swapped judges a stored trial again, with its sides exchanged.
+func Swapped(record result.Record) Outcome {
+	r := record.Result
+	t, ended := NewTrial(r.Candidate.Target, r.Baseline.Target), r.Status == result.Completed
+	intervals := map[int][]result.Interval{}
+	for _, i := range record.Intervals {
+		intervals[i.Segment] = append(intervals[i.Segment], i)
+	}
+	for n, s := range record.Segments {
+		s.Side = s.Side.Other()
+		t.Add(&s, intervals[s.Index], ended || n < len(record.Segments)-1)
+	}
+	return t.Conclude(*r.Rule, r.Load.Duration, !ended)
+}

@@ -26,6 +26,23 @@ func DescribeStep(s result.Step) string {
 	}
 }
 
+// Knee is the step from which more load brings little more throughput, or the highest rate that held. Without one it is -1.
+func Knee(r result.Result) int {
+	knee, peak, most := -1, 0.0, 0
+	for i, s := range r.Curve {
+		if r.Capacity != nil && s.Broke == "" && s.Rate > 0 && s.Rate == r.MaxRPS {
+			knee = i
+		}
+		if s.Role == result.RoleMeasured {
+			peak, most = max(peak, s.RPS), max(most, s.Users)
+		}
+	}
+	if r.Kind == result.KindDiagnosis {
+		knee = slices.IndexFunc(r.Curve, func(s result.Step) bool { return s.Role == result.RoleMeasured && s.RPS >= 0.85*peak && s.Users < most })
+	}
+	return knee
+}
+
 // CurveTable has a row for each step, and only the columns that any of them fills.
 func CurveTable(curve []result.Step) Table {
 	watched := slices.ContainsFunc(curve, func(s result.Step) bool { return s.BusyCores != nil || s.MemoryMB > 0 })

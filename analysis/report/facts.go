@@ -38,6 +38,8 @@ func DescribeLoad(l result.Load) string {
 // DescribeStatus adds how far an unfinished result has come.
 func DescribeStatus(r result.Result) string {
 	switch {
+	case r.Status == result.Waiting:
+		return "waiting for a person to allow " + result.Join(r.WaitingFor) + " on the dashboard"
 	case r.Status == result.Queued && r.QueuedBehind != "":
 		return "queued behind " + r.QueuedBehind
 	case r.Status == result.Running && r.Run != nil && r.WarmUp != nil && r.Measured == 0:

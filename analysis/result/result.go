@@ -27,6 +27,7 @@ type Status string
 
 // The statuses, in the order of a result's life.
 const (
+	Waiting     Status = "waiting"
 	Queued      Status = "queued"
 	Running     Status = "running"
 	Completed   Status = "completed"
@@ -36,10 +37,10 @@ const (
 )
 
 // Statuses lists every status.
-var Statuses = []Status{Queued, Running, Completed, Stopped, Interrupted, Failed}
+var Statuses = []Status{Waiting, Queued, Running, Completed, Stopped, Interrupted, Failed}
 
 // Active reports whether a process still works on the result.
-func (s Status) Active() bool { return s == Queued || s == Running }
+func (s Status) Active() bool { return s == Waiting || s == Queued || s == Running }
 
 // Labels help to find a result again.
 type Labels struct {
@@ -80,6 +81,8 @@ type Result struct {
 	Progress float64 `json:"progress,omitempty"`
 	// QueuedBehind names the result that has to end before this one starts.
 	QueuedBehind string `json:"queued_behind,omitempty"`
+	// WaitingFor names the hosts that a person has to allow first.
+	WaitingFor []string `json:"waiting_for,omitempty"`
 	Asked
 
 	*Run
@@ -114,6 +117,8 @@ type Summary struct {
 	Cause Cause `json:"cause,omitempty"`
 	// Severity is that of the worst finding.
 	Severity Level `json:"severity,omitempty"`
+	// Spark is its throughput over time, in a few levels from 0 to 8.
+	Spark []byte `json:"-"`
 }
 
 // Summary reduces r to its line in a list.

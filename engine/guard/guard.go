@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"perflab/analysis/result"
 	"perflab/engine/config"
@@ -81,6 +82,12 @@ type Guard struct {
 	policy *Policy
 	agent  bool
 	roots  []string
+
+	// MayAsk reports whether a person is there to allow a host. It may be nil.
+	MayAsk func() bool
+	// pending are the hosts that they have to be asked about. They can be dialled once approved.
+	pending  []wire.Origin
+	approved atomic.Bool
 }
 
 // For returns the caller's guard.

@@ -85,7 +85,7 @@ func (l allowList) permits(host string, to netip.AddrPort) bool {
 
 func notAllowed(host string) *result.Error {
 	return forbiddenf("an agent may send traffic only to this machine and to allowed hosts, and %s is neither", host).
-		WithFix("Ask a person to start perflab with --allow HOST, or to list the host under allow: in their own perflab/config.yaml.")
+		WithFix("Ask a person to start perflab with --allow HOST, to list the host under allow: in their own perflab/config.yaml, or to open the dashboard, which then asks them.")
 }
 
 // Network holds every connection of the caller's to the rules, by the address that is really dialled.
@@ -95,7 +95,7 @@ func (g *Guard) Network(network wire.Network) wire.Network {
 	}
 	dial := network.Dial
 	network.Dial = func(ctx context.Context, host string, addr netip.AddrPort) (net.Conn, error) {
-		if !g.policy.hosts.permits(host, addr) {
+		if !g.policy.hosts.permits(host, addr) && !g.allowedByPerson(host, addr) {
 			return nil, notAllowed(host)
 		}
 		return dial(ctx, host, addr)
@@ -103,7 +103,24 @@ func (g *Guard) Network(network wire.Network) wire.Network {
 	return network
 }
 
-// CheckTarget refuses at once a plan whose connections the Network would refuse one by one.
+// Pending names the hosts, with their ports, that CheckTarget has left for a person to allow.
+func (g *Guard) Pending() (hosts []string) {
+	for _, origin := range g.pending {
+		hosts = append(hosts, origin.Address())
+	}
+	return slices.Compact(hosts)
+}
+
+// Approve lets the pending hosts be dialled.
+func (g *Guard) Approve() { g.approved.Store(true) }
+
+func (g *Guard) allowedByPerson(host string, to netip.AddrPort) bool {
+	addr := to.Addr().Unmap()
+	return g.approved.Load() && (!addr.IsLinkLocalUnicast() || host == addr.String()) &&
+		slices.ContainsFunc(g.pending, func(o wire.Origin) bool { return o.Host == host && o.Port == to.Port() })
+}
+
+// CheckTarget refuses at once a plan whose connections the Network would refuse one by one, unless a person can be asked.
 func (g *Guard) CheckTarget(ctx context.Context, p *plan.Plan, network wire.Network) error {
 	const patience = 1500 * time.Millisecond
 	if !g.agent {
@@ -127,7 +144,13 @@ func (g *Guard) CheckTarget(ctx context.Context, p *plan.Plan, network wire.Netw
 		if !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
 			return g.policy.hosts.permits(origin.Host, netip.AddrPortFrom(addr, origin.Port))
 		}) {
-			return notAllowed(p.Secrets.Echoes(origin.Host))
+			// A person can judge only a host that they are shown as it is.
+			if p.HostExpanded || p.Secrets.Echoes(origin.Host) != origin.Host || g.MayAsk == nil || !g.MayAsk() {
+				return notAllowed(p.Secrets.Echoes(origin.Host))
+			}
+			if !slices.Contains(g.pending, origin) {
+				g.pending = append(g.pending, origin)
+			}
 		}
 	}
 	return nil

@@ -20,7 +20,11 @@ type job struct {
 func (j *job) live(ctx context.Context, work Work) bool {
 	defer j.stop()
 	r := j.journal.latest()
-	switch err := j.awaitTurn(ctx, &r); {
+	err := j.awaitApproval(ctx, &r)
+	if err == nil {
+		err = j.awaitTurn(ctx, &r)
+	}
+	switch {
 	case err != nil:
 		r.Status, r.Error = result.Failed, result.AsError(err)
 	case ctx.Err() != nil:
@@ -30,7 +34,7 @@ func (j *job) live(ctx context.Context, work Work) bool {
 		j.journal.Publish(r)
 		r = j.whileSaving(func() result.Result { return work(ctx, r, j.journal) })
 	}
-	r.FinishedAt, r.QueuedBehind = now(), ""
+	r.FinishedAt, r.QueuedBehind, r.WaitingFor = now(), "", nil
 	if r.Status == result.Completed {
 		r.Progress = 0
 	}
@@ -38,7 +42,7 @@ func (j *job) live(ctx context.Context, work Work) bool {
 	// Waiters see the end only once it is stored, so that whatever they do next finds it there.
 	update := j.journal.take()
 	update.Result = r
-	err := j.manager.store.Save(update)
+	err = j.manager.store.Save(update)
 	if err != nil {
 		r.Status, r.Error = result.Failed, result.AsError(err)
 		// A result that stays running in the store would hold up the queue for as long as this process lives.

@@ -46,7 +46,8 @@ func (m *Manager) lockOf(owner string) *flock.Flock {
 	return flock.New(filepath.Join(m.store.Dir(), "owner-"+filepath.Base(owner)+".lock"))
 }
 
-// Start stores r as queued and returns at once. work runs when no earlier result sends load.
+// Start stores r as queued and returns at once. work runs when no earlier result sends load,
+// and only once a person has allowed the hosts that r is waiting for.
 func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -60,7 +61,9 @@ func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 		}
 		m.alive = lock
 	}
-	r.Status, r.CreatedAt, r.Findings = result.Queued, now(), []result.Finding{}
+	if r.Status, r.CreatedAt, r.Findings = result.Queued, now(), []result.Finding{}; len(r.WaitingFor) > 0 {
+		r.Status = result.Waiting
+	}
 	var err error
 	if r.ID, err = m.store.Create(store.Update{Result: r}, m.owner); err != nil {
 		return r, err

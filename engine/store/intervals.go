@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"math"
 	"slices"
 	"time"
 
@@ -79,4 +80,32 @@ func compact(tx *sql.Tx, seq int64) error {
 		return err
 	}
 	return insertIntervals(tx, seq, result.Coarsen(old, width))
+}
+
+// sparkOf draws a result's throughput in a few levels: all of it once it has ended, and until then its last moments.
+func sparkOf(q querier, seq int64, active bool) ([]byte, error) {
+	const points, levels = 10, 8
+	newest := MaxIntervals
+	if active {
+		newest = points
+	}
+	intervals, err := collect(q, func(rows *sql.Rows) (i result.Interval, err error) {
+		err = rows.Scan(&i.Succeeded, &i.Width)
+		return i, err
+	}, `SELECT succeeded, width FROM intervals WHERE result = ? AND role != 'probe' ORDER BY start DESC LIMIT ?`, seq, newest)
+	slices.Reverse(intervals)
+	parts := make([]result.Interval, min(len(intervals), points))
+	for n, i := range intervals {
+		part := &parts[n*len(parts)/len(intervals)]
+		part.Succeeded, part.Width = part.Succeeded+i.Succeeded, part.Width+i.Width
+	}
+	peak := 1e-9
+	for _, part := range parts {
+		peak = max(peak, part.RPS())
+	}
+	spark := make([]byte, len(parts))
+	for n, part := range parts {
+		spark[n] = byte(math.Ceil(levels * (part.RPS() / peak)))
+	}
+	return spark, err
 }

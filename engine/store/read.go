@@ -62,27 +62,45 @@ type Filter struct {
 	Kind   result.Kind
 	Status result.Status
 	// Text is part of the target or of the name.
-	Text          string
+	Text string
+	// Target is the whole of one.
+	Target        string
 	Tag           string
+	Order         Order
 	Limit, Offset int
 }
 
-// List returns one page of the results that match, newest first, and how many match in all.
+// Order is what a list is sorted by. Results without the figure come last.
+type Order string
+
+// The orders. Figures fall, and targets rise.
+const (
+	ByAge        Order = ""
+	ByThroughput Order = "rps"
+	ByLatency    Order = "p99"
+	ByErrors     Order = "errors"
+	ByTarget     Order = "target"
+)
+
+var orderings = map[Order]string{ByThroughput: "rps DESC, ", ByLatency: "p99 DESC, ", ByErrors: "errors DESC, ", ByTarget: "target, "}
+
+// List returns one page of the results that match, newest first unless sorted, and how many match in all.
 func (s *Store) List(f Filter) (page []result.Summary, total int, err error) {
 	const matching = ` FROM results WHERE ?1 IN ('', kind) AND ?2 IN ('', status)
 		AND (?3 = '' OR instr(lower(target || ' ' || name), lower(?3)))
-		AND (?4 = '' OR EXISTS (SELECT 1 FROM json_each(summary, '$.tags') WHERE value = ?4))`
-	count, args := `SELECT count(*)`+matching, []any{f.Kind, f.Status, f.Text, f.Tag}
+		AND (?4 = '' OR EXISTS (SELECT 1 FROM json_each(summary, '$.tags') WHERE value = ?4)) AND ?5 IN ('', target)`
+	order := ` ORDER BY ` + orderings[f.Order] + `seq DESC`
+	count, args := `SELECT count(*)`+matching, []any{f.Kind, f.Status, f.Text, f.Tag, f.Target}
 	page, err = collect(s.db, func(rows *sql.Rows) (summary result.Summary, err error) {
 		var status result.Status
 		var encoded []byte
-		if err = rows.Scan(&status, &encoded); err == nil {
+		if err = rows.Scan(&status, &encoded, &summary.Spark); err == nil {
 			err = json.Unmarshal(encoded, &summary)
 		}
 		summary.Status = status
 		return summary, err
-	}, `SELECT status, summary`+matching+` ORDER BY seq DESC LIMIT ?5 OFFSET ?6`, append(args, f.Limit, f.Offset)...)
-	if f == (Filter{Limit: f.Limit, Offset: f.Offset}) {
+	}, `SELECT status, summary, spark FROM results WHERE seq IN (SELECT seq`+matching+order+` LIMIT ?6 OFFSET ?7)`+order, append(args, f.Limit, f.Offset)...)
+	if f == (Filter{Order: f.Order, Limit: f.Limit, Offset: f.Offset}) {
 		count, args = `SELECT count(*) FROM results`, nil // reads an index and no rows
 	}
 	if err == nil {

@@ -12,6 +12,13 @@ CREATE TABLE results (
 	target  TEXT NOT NULL,
 	owner   TEXT NOT NULL,
 	stop    INTEGER NOT NULL DEFAULT 0,
+	-- A person's answer to a result that is waiting.
+	decision INTEGER NOT NULL DEFAULT 0,
+	-- These repeat figures of the summary, to sort by.
+	rps     REAL,
+	p99     REAL,
+	errors  REAL,
+	spark   BLOB,
 	summary TEXT NOT NULL
 );
 CREATE INDEX results_by_status ON results (status, seq);

@@ -60,19 +60,32 @@ func (s *Store) Save(u Update) error {
 func apply(tx *sql.Tx, seq int64, u Update) error {
 	document := u.Result
 	document.Asked = result.Asked{}
-	err := errors.Join(
-		insertJSON(tx, u.Result.Summary(), `UPDATE results SET summary = ?, status = ? WHERE seq = ?`, u.Result.Status, seq),
+	if len(u.Intervals) > 0 {
+		if err := cmp.Or(insertIntervals(tx, seq, u.Intervals), compact(tx, seq)); err != nil {
+			return err
+		}
+	}
+	spark, err := sparkOf(tx, seq, u.Result.Status.Active())
+	summary := u.Result.Summary()
+	err = errors.Join(err,
+		insertJSON(tx, summary, `UPDATE results SET summary = ?, status = ?, rps = ?, p99 = ?, errors = ?, spark = ? WHERE seq = ?`,
+			summary.Status, summary.RPS, summary.P99, summary.ErrorPct, spark, seq),
 		insertJSON(tx, document, `INSERT OR REPLACE INTO documents (json, result) VALUES (?, ?)`, seq))
 	for _, segment := range u.Segments {
 		err = errors.Join(err, insertJSON(tx, segment, `INSERT OR REPLACE INTO segments (json, result, segment) VALUES (?, ?, ?)`, seq, segment.Index))
 	}
-	if err != nil || len(u.Intervals) == 0 {
+	return err
+}
+
+// Rename gives a result that has ended another name, or none.
+func (s *Store) Rename(id, name string) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`UPDATE results SET name = ?1, summary = json_set(summary, '$.name', ?1) WHERE id = ?2`, name, id)
+		if err == nil {
+			_, err = tx.Exec(`UPDATE documents SET json = json_set(json, '$.name', ?1) WHERE result = (SELECT seq FROM results WHERE id = ?2)`, name, id)
+		}
 		return err
-	}
-	if err := insertIntervals(tx, seq, u.Intervals); err != nil {
-		return err
-	}
-	return compact(tx, seq)
+	})
 }
 
 // insertJSON runs a statement whose first parameter is value as JSON.

@@ -1,7 +1,8 @@
 package dashboard
 
 import (
-	"strconv"
+	"cmp"
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -11,143 +12,202 @@ import (
 	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine"
+	"perflab/engine/demo"
 )
 
 var (
-	keyStart    = binding("enter", "start", "enter")
-	keyNext     = binding("tab", "next field", "tab", "down")
-	keyPrevious = binding("shift+tab", "previous field", "shift+tab", "up")
+	keyStart    = letter("enter", "start")
+	keyNext     = letter("tab", "next field")
+	keyPrevious = letter("shift+tab", "previous field")
+	keyPick     = binding("↑↓", "pick a URL", "up", "down")
 )
 
-// field is one line of the form. apply puts its text, if there is any, into the request.
 type field struct {
-	label string
+	fieldKind
 	input textinput.Model
-	apply func(req *engine.RunRequest, text string) error
+	// fallback is the URL that is tested when none is typed.
+	fallback string
 }
 
-// refusedMsg keeps the form open with what is wrong.
-type refusedMsg struct{ err error }
+func (f *field) text() string { return cmp.Or(strings.TrimSpace(f.input.Value()), f.fallback) }
+
+type (
+	// refusedMsg keeps the form open with what is wrong.
+	refusedMsg struct{ err error }
+	recentMsg  []string
+)
 
 // formScreen asks for a new test.
 type formScreen struct {
 	*shared
-	fields  []field
-	focus   int
-	problem *result.Error
-	// suggested is tested when no URL is typed.
-	suggested string
-	starting  bool
+	kind   formKind
+	fields []field
+	focus  int
+	// known URLs are offered where they hold what was typed. picked is the place among those, or -1.
+	known  []string
+	typed  string
+	picked int
+
+	problem  *result.Error
+	starting bool
 }
 
-func newFormScreen(s *shared, selected result.Result) *formScreen {
-	f := &formScreen{shared: s}
-	if req := selected.Request; req != nil && len(req.Masked) == 0 && !strings.Contains(req.URL, "${") && selected.StartedBy == person.Name {
-		f.suggested = req.URL
-	} else if s.options.DemoURL != "" {
-		f.suggested = s.options.DemoURL + "/fast"
+// urlOf is the URL of a result that can be sent again as a plain GET.
+func urlOf(s result.Summary) (string, bool) {
+	url, isGET := strings.CutPrefix(s.Target, "GET ")
+	return url, isGET && s.Kind != result.KindComparison && !strings.ContainsAny(url, "*…") && url == report.Safe(url)
+}
+
+func newFormScreen(s *shared, kind formKind, selected result.Summary) *formScreen {
+	f := &formScreen{shared: s, kind: kind, picked: -1}
+	for i, k := range slices.Concat(kind.fields, requestFields) {
+		var fallback string
+		if k.isURL && s.options.DemoURL != "" {
+			fallback = s.options.DemoURL + kind.demo[i]
+		}
+		// An agent's URL is never what Enter alone sends.
+		if url, ok := urlOf(selected); ok && i == 0 && !strings.HasPrefix(selected.StartedBy, "agent:") && !selected.Imported && (len(kind.demo) == 1 || fallback == "") {
+			fallback = url
+		}
+		f.fields = append(f.fields, field{k, s.newInput(cmp.Or(fallback, k.placeholder)), fallback})
 	}
-	add := func(label, placeholder string, apply func(*engine.RunRequest, string) error) {
-		input := textinput.New()
-		input.Prompt, input.Placeholder = "", placeholder
-		look := input.Styles()
-		look.Cursor.Blink, look.Blurred.Text = false, look.Focused.Text
-		look.Focused.Placeholder, look.Blurred.Placeholder = s.styles.faint, s.styles.faint
-		input.SetStyles(look)
-		f.fields = append(f.fields, field{label, input, apply})
-	}
-	placeholder := f.suggested
-	if placeholder == "" {
-		placeholder = "such as localhost:8080/health"
-	}
-	add("URL", report.Safe(placeholder), func(req *engine.RunRequest, text string) error {
-		req.Request.URL = text
-		return nil
-	})
-	add("Users", "10", func(req *engine.RunRequest, text string) error {
-		users, err := strconv.Atoi(text)
-		req.Load.Users = &users
-		return err
-	})
-	add("Duration", "10s", func(req *engine.RunRequest, text string) error {
-		duration, err := result.ParseSeconds(text)
-		req.Load.Duration = &duration
-		return err
-	})
-	add("Rate", "as fast as replies come, or requests a second", func(req *engine.RunRequest, text string) error {
-		rate, err := strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
-		req.Load.Rate = &rate
-		return err
-	})
 	f.fields[0].input.Focus()
 	return f
 }
 
-func (f *formScreen) keys() []key.Binding { return []key.Binding{keyStart, keyNext, keyBack} }
+// refresh reads the recent URLs once.
+func (f *formScreen) refresh() tea.Cmd {
+	const looked, kept = 100, 20
+	if f.known != nil {
+		return nil
+	}
+	return func() tea.Msg {
+		recent := recentMsg{}
+		list, _ := f.lab.List(engine.Filter{Limit: looked}) // a form works without suggestions
+		for _, s := range list.Results {
+			if url, ok := urlOf(s); ok && s.Sent > 0 && s.Status != result.Failed && len(recent) < kept && !slices.Contains(recent, url) {
+				recent = append(recent, url)
+			}
+		}
+		for _, e := range demo.Endpoints {
+			if url := f.options.DemoURL + e.Path; f.options.DemoURL != "" && !slices.Contains(recent, url) {
+				recent = append(recent, url)
+			}
+		}
+		return recent
+	}
+}
+
+func (f *formScreen) suggestions() []string {
+	if !f.fields[f.focus].isURL {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(f.known), func(url string) bool { return !strings.Contains(url, f.typed) })
+}
+
+func (f *formScreen) keys() []key.Binding {
+	return []key.Binding{keyStart, keyNext, when(keyPick, len(f.suggestions()) > 0), keyCancel}
+}
 
 func (f *formScreen) update(msg tea.Msg) tea.Cmd {
+	current := &f.fields[f.focus]
 	switch msg := msg.(type) {
-	case startedMsg:
-		if f.starting {
-			return send(closeMsg{})
-		}
+	case recentMsg:
+		f.known = msg
+		return nil
 	case refusedMsg:
 		f.problem, f.starting = result.AsError(msg.err), false
+		return nil
 	case tea.KeyPressMsg:
-		switch {
+		step := map[string]int{"up": -1, "down": 1, "shift+tab": -1, "tab": 1}[msg.String()]
+		switch offered := f.suggestions(); {
 		case key.Matches(msg, keyStart):
 			return f.start()
-		case key.Matches(msg, keyNext):
-			return f.move(1)
-		case key.Matches(msg, keyPrevious):
-			return f.move(len(f.fields) - 1)
+		case key.Matches(msg, keyPick) && len(offered) > 0:
+			f.picked = (max(f.picked+step, -1) + len(offered)) % len(offered)
+			current.input.SetValue(offered[f.picked])
+			current.input.CursorEnd()
+			return nil
+		case key.Matches(msg, keyNext, keyPrevious, keyPick):
+			return f.focusOn((f.focus + step + len(f.fields)) % len(f.fields))
 		}
 	}
 	var cmd tea.Cmd
-	f.fields[f.focus].input, cmd = f.fields[f.focus].input.Update(msg)
+	before := current.input.Value()
+	if current.input, cmd = current.input.Update(msg); current.input.Value() != before {
+		f.typed, f.picked, f.problem = strings.TrimSpace(current.input.Value()), -1, nil
+	}
 	return cmd
 }
 
-func (f *formScreen) move(by int) tea.Cmd {
+func (f *formScreen) focusOn(i int) tea.Cmd {
 	f.fields[f.focus].input.Blur()
-	f.focus = (f.focus + by) % len(f.fields)
-	return f.fields[f.focus].input.Focus()
+	f.focus, f.typed, f.picked = i, "", -1
+	return f.fields[i].input.Focus()
 }
 
+// start goes to the first field that is wrong or still needs a URL, if there is one.
 func (f *formScreen) start() tea.Cmd {
-	req := engine.RunRequest{Request: result.Request{URL: f.suggested}}
-	for _, field := range f.fields {
-		if text := strings.TrimSpace(field.input.Value()); text != "" && field.apply(&req, text) != nil {
-			f.problem = result.Invalidf("%s cannot be %q", field.label, text).WithFix("Type a number, or leave it empty for the default.")
-			return nil
+	var e entry
+	for i := range f.fields {
+		field := &f.fields[i]
+		if text := field.text(); text == "" && field.isURL {
+			f.problem = result.Invalidf("%s needs a URL", field.label).WithFix("Type or paste one.")
+			return f.focusOn(i)
+		} else if text != "" && field.apply(&e, text) != nil {
+			return f.focusOn(i)
 		}
+	}
+	// A URL of the person's own is never compared with the demo just because Enter came early.
+	if second := &f.fields[1]; second.isURL && f.focus == 0 && f.fields[0].input.Value() != "" && second.input.Value() == "" {
+		return f.focusOn(1)
 	}
 	if f.starting {
 		return nil
 	}
 	f.starting = true
 	return func() tea.Msg {
-		started, err := f.lab.StartRun(f.ctx, person, req)
+		r, err := f.kind.start(f.shared, e)
 		if err != nil {
 			return refusedMsg{err}
 		}
-		return startedMsg{started.ID}
+		return startedMsg{r.ID}
 	}
 }
 
 func (f *formScreen) view() []string {
-	lines := []string{"", f.styles.title.Render(" New test"), ""}
-	for i, field := range f.fields {
-		label := "   " + left(field.label, 10)
+	const labels = 12
+	st := f.styles
+	lines := []string{"", st.title.Render(" " + f.kind.title), ""}
+	var trouble []string
+	for i := range f.fields {
+		field, lead := &f.fields[i], "   "+left(f.fields[i].label, labels)
 		if i == f.focus {
-			label = f.styles.key.Render(" ▸ " + left(field.label, 10))
+			lead = st.key.Render(" ▸ " + left(field.label, labels))
 		}
-		f.fields[i].input.SetWidth(max(f.width-16, 1))
-		lines = append(lines, label+f.fields[i].input.View(), "")
+		if text := field.text(); text != "" {
+			if err := field.apply(&entry{}, text); err != nil {
+				lead = st.bad.Render(" ✗ " + left(field.label, labels))
+				trouble = append(trouble, wrap(st.bad.Render("✗ ")+report.Safe(field.label+": "+err.Error()), f.width)...)
+			}
+		}
+		field.input.SetWidth(max(f.width-labels-5, 1))
+		lines = append(lines, lead+field.input.View())
 	}
 	if f.problem != nil {
-		lines = append(lines, wrap(f.styles.bad.Render("✗ ")+report.Safe(f.problem.Message), f.width)...)
-		lines = append(lines, wrap("→ "+strings.ReplaceAll(f.problem.Fix, "--", ""), f.width)...)
+		trouble = slices.Concat(wrap(st.bad.Render("✗ ")+report.Safe(f.problem.Message), f.width), wrap("→ "+strings.ReplaceAll(f.problem.Fix, "--", ""), f.width))
+	}
+	lines = append(lines, fit(trouble, max(len(trouble), 1))...)
+	offered, rows := f.suggestions(), max(f.height-len(lines)-1, 1)
+	if len(offered) > 0 {
+		lines = append(lines, st.faint.Render("   Recent and demo URLs"))
+	}
+	for i := firstRow(f.picked, rows, len(offered)); i < len(offered); i++ {
+		if i == f.picked {
+			lines = append(lines, st.key.Render(" ▸ ")+st.selected.Render(offered[i]))
+		} else {
+			lines = append(lines, "   "+offered[i])
+		}
 	}
 	return lines
 }

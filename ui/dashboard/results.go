@@ -4,189 +4,238 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
-	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine"
 	"perflab/engine/demo"
 )
 
-var (
-	keyDemo     = binding("d", "test demo", "d")
-	keyEndpoint = binding("1-7", "test that demo endpoint", strings.Split("1234567", "")...)
-	keyNew      = binding("n", "new test", "n")
-	keyStop     = binding("s", "stop", "s")
-	keyOpen     = binding("enter", "details", "enter", "right", "l")
-	keyMove     = binding("↑↓", "select", "up", "down", "k", "j", "pgup", "pgdown", "home", "end", "g", "G")
-	keyCopy     = binding("y", "copy id", "y")
-)
+// window is how many results around the selected one are read at a time.
+const window = 60
 
-var person = engine.Caller{Name: "dashboard"}
-
-// startedMsg selects a test that the person has just started.
-type startedMsg struct{ id string }
-
-// resultsScreen lists results above the live view of the selected one.
+// resultsScreen lists results above a view of the selected one.
 type resultsScreen struct {
 	*shared
-	list     result.List
-	loaded   bool
+	query string
+	order engine.Order
+	// at is the selected result's place among all that match, and selected its id once that is known.
+	at       int
 	selected string
+	marked   []string
 	// pinned is set while the person has moved away from the newest result.
 	pinned bool
-	// reach is how many results to read. It grows as the person scrolls.
-	reach  int
-	detail detailMsg
+	// changes counts what the person did, so that a read from before is dropped.
+	changes atomic.Int64
+
+	page   pageMsg
+	loaded bool
 }
 
-func newResultsScreen(s *shared) *resultsScreen { return &resultsScreen{shared: s, reach: page} }
+// pageMsg is a part of the list, with the selected result in full.
+type pageMsg struct {
+	result.List
+	offset, at int
+	changes    int64
+	detail     *detail
+}
 
-func (r *resultsScreen) load(watching bool) tea.Cmd { return r.readList(r.reach, watching) }
+func newResultsScreen(s *shared) *resultsScreen { return &resultsScreen{shared: s} }
 
-func (r *resultsScreen) keys() []key.Binding {
-	when := func(b key.Binding, enabled bool) key.Binding {
-		b.SetEnabled(enabled)
-		return b
+// filterOf reads words such as kind:run, status:failed and tag:main, and takes the rest as text.
+func filterOf(query string) (f engine.Filter) {
+	var words []string
+	for word := range strings.FieldsSeq(query) {
+		switch name, value, _ := strings.Cut(word, ":"); {
+		case name == "kind" && slices.Contains(result.Kinds, result.Kind(value)):
+			f.Kind = result.Kind(value)
+		case name == "status" && slices.Contains(result.Statuses, result.Status(value)):
+			f.Status = result.Status(value)
+		case name == "tag" && value != "":
+			f.Tag = value
+		default:
+			words = append(words, word)
+		}
 	}
-	some, hasDemo := len(r.list.Results) > 0, r.options.DemoURL != ""
-	return []key.Binding{
-		when(keyDemo, hasDemo), keyNew, when(keyStop, some && r.current().Status.Active()),
-		when(keyOpen, some), when(keyMove, some), when(keyCopy, some), when(keyEndpoint, hasDemo),
+	f.Text = strings.Join(words, " ")
+	return f
+}
+
+func (r *resultsScreen) refresh() tea.Cmd {
+	filter, msg := filterOf(r.query), pageMsg{at: r.at, changes: r.changes.Load()}
+	selected, follow, known, columns := r.selected, !r.pinned && r.order == "" && len(r.marked) == 0, r.page.detail, r.chartColumns()
+	filter.Order, filter.Limit = r.order, window
+	return func() tea.Msg {
+		var err error
+		for range 2 { // again if the list has become shorter than the place
+			msg.offset = max(msg.at-window/2, 0)
+			filter.Offset = msg.offset
+			if r.changes.Load() != msg.changes {
+				return nil
+			} else if msg.List, err = r.lab.List(filter); err != nil {
+				return noticeMsg{err: err}
+			} else if msg.at = max(min(msg.at, msg.Total-1), 0); len(msg.Results) > 0 {
+				break
+			}
+		}
+		// Unless the person is busy with something else, follow the test that sends load, or else the newest.
+		found := slices.IndexFunc(msg.Results, func(s result.Summary) bool { return s.ID == selected })
+		if follow {
+			found = max(slices.IndexFunc(msg.Results, func(s result.Summary) bool { return s.Status == result.Running }), 0)
+		}
+		if found >= 0 {
+			msg.at = msg.offset + found
+		}
+		if s := msg.current(msg.at); s.ID != "" && r.changes.Load() == msg.changes {
+			msg.detail = r.readDetail(s.ID, columns, known)
+		}
+		return msg
 	}
 }
 
-func (r *resultsScreen) index() int {
-	return max(slices.IndexFunc(r.list.Results, func(s result.Summary) bool { return s.ID == r.selected }), 0)
+func (p *pageMsg) current(at int) result.Summary {
+	if i := at - p.offset; i >= 0 && i < len(p.Results) {
+		return p.Results[i]
+	}
+	return result.Summary{}
 }
 
-func (r *resultsScreen) current() result.Summary {
-	if len(r.list.Results) == 0 {
-		return result.Summary{}
-	}
-	return r.list.Results[r.index()]
+func (r *resultsScreen) changed() tea.Cmd {
+	r.changes.Add(1)
+	return r.refresh()
+}
+
+func (r *resultsScreen) toTop() tea.Cmd {
+	r.at, r.selected, r.pinned = 0, "", false
+	return r.changed()
 }
 
 func (r *resultsScreen) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case changedMsg:
-		return r.load(true)
-	case snapshotMsg:
-		return r.apply(msg)
-	case detailMsg:
-		if msg.result.ID == r.selected {
-			r.detail = msg
+	case pageMsg:
+		if msg.changes == r.changes.Load() {
+			r.page, r.loaded, r.at, r.selected = msg, true, msg.at, msg.current(msg.at).ID
 		}
 	case startedMsg:
-		r.selected, r.pinned = msg.id, false
-		return r.load(false)
+		r.query, r.order, r.marked = "", "", nil
+		return r.toTop()
 	case tea.KeyPressMsg:
 		return r.press(msg)
 	}
 	return nil
 }
 
-func (r *resultsScreen) apply(msg snapshotMsg) tea.Cmd {
-	var next tea.Cmd
-	if msg.watching {
-		next = r.awaitChange(msg.revision)
+func (r *resultsScreen) filterQuestion() *question {
+	apply := func(query string) tea.Cmd {
+		r.query = strings.TrimSpace(query)
+		return r.toTop()
 	}
-	if msg.err != nil {
-		return tea.Batch(next, send(noticeMsg{msg.err}))
+	q := r.askText("Filter:", r.query, "part of a URL or name, kind:run, status:failed, tag:main", apply)
+	q.changed = apply
+	return q
+}
+
+func (r *resultsScreen) keys() []key.Binding {
+	s := r.page.current(r.at)
+	some := s.ID != ""
+	if n := len(r.marked); n > 0 {
+		return []key.Binding{when(letter("c", "compare the marked"), n == 2), keyMark, keyMove, keySave, keyDelete, letter("esc", "unmark")}
 	}
-	r.list, r.loaded = msg.list, true
-	if len(r.list.Results) == 0 {
-		r.selected, r.detail = "", detailMsg{}
-		return next
-	}
-	// Unless the person is looking at something else, follow the test that sends load, or else the newest.
-	at := r.index()
-	if !r.pinned {
-		at = max(slices.IndexFunc(r.list.Results, func(s result.Summary) bool { return s.Status == result.Running }), 0)
-	}
-	r.selected = r.list.Results[at].ID
-	if r.detail.result.ID == r.selected && !r.detail.result.Status.Active() {
-		return next
-	}
-	return tea.Batch(next, r.readDetail(r.selected))
+	return slices.Concat([]key.Binding{
+		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(letter("esc", "clear filter"), r.query != ""),
+		keyNew, keyCompare, keyDiagnose, when(keyOpen, some), when(keyRerun, some && !s.Status.Active()), keyCapacity,
+		when(keyMark, some), when(keyFilter, some), when(keySort, some), keyActivity,
+	}, actionKeys(s)[1:])
 }
 
 func (r *resultsScreen) press(msg tea.KeyPressMsg) tea.Cmd {
-	id := r.selected
+	s, marked := r.page.current(r.at), slices.Clone(r.marked)
 	switch {
-	case key.Matches(msg, keyNew):
-		return send(openMsg{newFormScreen(r.shared, r.detail.result)})
+	case key.Matches(msg, keyMove):
+		r.at = moved(r.at, msg, r.tableRows(), r.page.Total-1)
+		r.selected, r.pinned = r.page.current(r.at).ID, r.at > 0 || r.page.Total > 1 && r.page.current(1).Status == result.Running
+		return r.changed()
 	case key.Matches(msg, keyDemo, keyEndpoint):
 		return r.testDemo(max(strings.Index("1234567", msg.String()), 0))
-	case id == "":
-		return nil
-	case key.Matches(msg, keyStop):
-		return func() tea.Msg {
-			if _, err := r.lab.Stop(id); err != nil {
-				return noticeMsg{err}
-			}
-			return nil
+	case key.Matches(msg, keySort):
+		r.order = engine.Orders[(slices.Index(engine.Orders, r.order)+1)%len(engine.Orders)]
+		return r.toTop()
+	case key.Matches(msg, keyImport):
+		return send(askMsg{r.askText("Baseline file:", "", "its path", func(path string) tea.Cmd {
+			return func() tea.Msg { return started(r.lab.AddBaseline(person, strings.TrimSpace(path), "")) }
+		})})
+	case msg.String() == "esc" && len(marked) > 0:
+		r.marked = nil
+	case msg.String() == "esc":
+		r.query, r.order = "", ""
+		return r.toTop()
+	case len(marked) > 0 && key.Matches(msg, keyCompare):
+		return r.compareMarked(marked)
+	case len(marked) > 0 && key.Matches(msg, keyDelete):
+		r.marked = nil
+		return r.confirmDelete(marked)
+	case len(marked) > 0 && key.Matches(msg, keySave):
+		return r.askFormat(marked)
+	case s.ID != "" && key.Matches(msg, keyMark):
+		if r.marked = slices.DeleteFunc(r.marked, func(id string) bool { return id == s.ID }); len(r.marked) == len(marked) {
+			r.marked = append(r.marked, s.ID)
 		}
-	case key.Matches(msg, keyOpen):
-		r.pinned = r.index() > 0
-		return send(openMsg{newDetailScreen(r.shared, r.detail.result)})
-	case key.Matches(msg, keyCopy):
-		return tea.SetClipboard(id)
-	case key.Matches(msg, keyMove):
-		at := min(max(r.index()+stride(msg, r.tableRows()), 0), len(r.list.Results)-1)
-		r.selected, r.pinned = r.list.Results[at].ID, at > 0
-		if at+page/2 > r.reach && r.reach < min(r.list.Total, listed) {
-			r.reach += page
-			return tea.Batch(r.readDetail(r.selected), r.load(false))
-		}
-		return r.readDetail(r.selected)
+	case s.ID != "" && key.Matches(msg, keyOpen, keySwap):
+		return send(openMsg{newDetailScreen(r.shared, s.ID, r.page.detail, key.Matches(msg, keySwap))})
+	default:
+		return r.act(msg, s)
 	}
 	return nil
 }
 
-// stride is how many lines a key of keyMove moves by.
-func stride(msg tea.KeyPressMsg, pageSize int) int {
-	const far = 1 << 20
-	return map[string]int{
-		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -pageSize, "pgdown": pageSize, "home": -far, "g": -far, "end": far, "G": far,
-	}[msg.String()]
+// compareMarked takes the older of the two as the baseline.
+func (r *resultsScreen) compareMarked(ids []string) tea.Cmd {
+	return func() tea.Msg {
+		if len(ids) != 2 {
+			return noticeMsg{err: result.Invalidf("A comparison takes two results").WithFix("Mark two runs with space, or press esc and then c to type two URLs.")}
+		}
+		first, _ := r.lab.Result(ids[0]) // CompareRuns reports one that has gone
+		if second, _ := r.lab.Result(ids[1]); second.CreatedAt.Before(first.CreatedAt) {
+			slices.Reverse(ids)
+		}
+		return started(r.lab.CompareRuns(r.ctx, person, engine.CompareRequest{Baseline: ids[0], Candidate: ids[1]}))
+	}
 }
 
 func (r *resultsScreen) testDemo(endpoint int) tea.Cmd {
 	if r.options.DemoURL == "" {
-		return send(noticeMsg{result.Invalidf("The demo is not running").WithFix("Start perflab with --demo, or press n to test a URL.")})
+		return send(noticeMsg{err: result.Invalidf("The demo is not running").WithFix("Start perflab with --demo, or press n to test a URL.")})
 	}
 	return func() tea.Msg {
-		started, err := r.lab.StartRun(r.ctx, person, engine.RunRequest{Request: result.Request{URL: r.options.DemoURL + demo.Endpoints[endpoint].Path}})
-		if err != nil {
-			return noticeMsg{err}
-		}
-		return startedMsg{started.ID}
+		return started(r.lab.StartRun(r.ctx, person, engine.RunRequest{Request: result.Request{URL: r.options.DemoURL + demo.Endpoints[endpoint].Path}}))
 	}
 }
 
-func (r *resultsScreen) tableRows() int { return max(r.height/5, 1) }
-
 func (r *resultsScreen) view() []string {
-	if !r.loaded {
+	switch {
+	case !r.loaded:
 		return nil
-	}
-	if len(r.list.Results) == 0 {
+	case r.page.Total == 0 && r.query != "":
+		return []string{"", r.styles.title.Render(" No result matches the filter."), "", " Press " + r.styles.key.Render("esc") + " to see them all."}
+	case r.page.Total == 0:
 		return r.emptyView()
 	}
-	lines := append([]string{""}, r.table()...)
-	if r.detail.result.ID == "" {
-		return lines
+	lines := r.table()
+	if d := r.page.detail; d != nil {
+		lines = append(lines, r.overview(d, r.height-len(lines))...)
 	}
-	return append(lines, r.liveView(r.detail, r.height-len(lines))...)
+	return lines
 }
 
 func (r *resultsScreen) emptyView() []string {
 	s := r.styles
-	lines := []string{"", s.title.Render(" No results yet."), "", " Press " + s.key.Render("n") + " to test a URL. Tests from agents and from `perflab run` show here too."}
+	lines := []string{"", s.title.Render(" No results yet.") + " Tests from agents and from the command line show here too.", ""}
+	for _, kind := range formKinds {
+		lines = append(lines, "   "+s.key.Render(kind.key.Help().Key)+"  "+kind.title)
+	}
 	if r.options.DemoURL == "" {
 		return append(lines, "", s.faint.Render(" For a sample API to try it on, start with: perflab --demo"))
 	}
@@ -195,56 +244,4 @@ func (r *resultsScreen) emptyView() []string {
 		lines = append(lines, "   "+s.key.Render(fmt.Sprint(i+1))+"  "+left(e.Path, 22)+s.faint.Render(e.Description))
 	}
 	return lines
-}
-
-// table keeps its height and its columns whatever it holds.
-func (r *resultsScreen) table() []string {
-	const fixed = 2 + 7 + 14 + 8 + 9 + 8 + 2
-	wide := r.width >= 110
-	byWidth, timeWidth := 14, 0
-	if wide {
-		byWidth, timeWidth = 24, 14
-	}
-	targetWidth := max(r.width-fixed-byWidth-timeWidth, 8)
-	rest := func(when, by, target, rps, p99, errors string) string {
-		return left(when, timeWidth) + left(by, byWidth-1) + " " + left(target, targetWidth) + right(rps, 8) + right(p99, 9) + right(errors, 8) + "  "
-	}
-	lines := []string{r.styles.faint.Render("  " + left("ID", 7) + left("STATUS", 14) + rest("STARTED", "BY", "TARGET", "RPS", "P99", "ERRORS"))}
-
-	rows, at := r.tableRows(), r.index()
-	first := min(max(at-rows/2, 0), max(len(r.list.Results)-rows, 0))
-	for i, s := range r.list.Results[first:min(first+rows, len(r.list.Results))] {
-		rps, p99, errors := report.SummaryFigures(s)
-		symbol, colour := r.styles.status(s.Status)
-		status := left(symbol+" "+string(s.Status), 14)
-		if s.Status == result.Completed && s.Verdict != "" {
-			symbol, colour = r.styles.verdict(s.Verdict)
-			status = left(symbol+" "+strings.Replace(string(s.Verdict), "inconclusive", "undecided", 1), 14)
-		}
-		tail := rest(s.CreatedAt.In(time.Local).Format("Jan _2 15:04"), report.Safe(s.StartedBy), shorten(s, targetWidth), rps, p99, errors)
-		if selected := r.styles.selected; first+i == at {
-			lines = append(lines, selected.Render("▸ "+left(s.ID, 7))+colour.Inherit(selected).Render(status)+selected.Render(tail))
-		} else {
-			lines = append(lines, "  "+left(s.ID, 7)+colour.Render(status)+tail)
-		}
-	}
-	position := fmt.Sprintf(" %d of %s ", at+1, result.FormatCount(int64(r.list.Total)))
-	return append(fit(lines, rows+1), r.styles.faint.Render(strings.Repeat("─", max(r.width-widthOf(position)-2, 0))+position+"──"))
-}
-
-// shorten gives up the parts of a target that tell results apart least: GET, the scheme, then the host.
-func shorten(s result.Summary, width int) string {
-	title := report.Safe(report.Title(s))
-	if widthOf(title) <= width {
-		return title
-	}
-	words := strings.Fields(strings.ReplaceAll(title, "GET ", ""))
-	for _, cut := range []string{"://", "/"} {
-		for i, word := range words {
-			if _, after, found := strings.Cut(word, cut); found && after != "" && widthOf(strings.Join(words, " ")) > width {
-				words[i] = strings.TrimPrefix(cut, "://") + after
-			}
-		}
-	}
-	return strings.Join(words, " ")
 }

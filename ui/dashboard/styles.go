@@ -12,6 +12,8 @@ import (
 type styles struct {
 	brand, title, key, faint, selected lipgloss.Style
 	good, warning, bad, accent, second lipgloss.Style
+	third                              lipgloss.Style
+	dark                               bool
 }
 
 func newStyles(dark bool) styles {
@@ -24,6 +26,7 @@ func newStyles(dark bool) styles {
 		brand: accent.Reverse(true).Bold(true), title: lipgloss.NewStyle().Bold(true), key: accent.Bold(true),
 		faint: colour("241", "246"), selected: lipgloss.NewStyle().Bold(true).Background(on(lipgloss.Color("254"), lipgloss.Color("237"))),
 		good: colour("28", "78"), warning: colour("130", "214"), bad: colour("160", "203"), accent: accent, second: colour("91", "177"),
+		third: colour("166", "215"), dark: dark,
 	}
 }
 
@@ -36,6 +39,8 @@ func (s styles) status(status result.Status) (string, lipgloss.Style) {
 		return "✓", s.good
 	case result.Failed:
 		return "✗", s.bad
+	case result.Waiting:
+		return "?", s.warning
 	case result.Queued:
 		return "○", s.faint
 	default:
@@ -53,6 +58,17 @@ func (s styles) verdict(verdict result.Verdict) (string, lipgloss.Style) {
 		return "=", s.good
 	default:
 		return "?", s.warning
+	}
+}
+
+func (s styles) severity(level result.Level) (string, lipgloss.Style) {
+	switch level {
+	case result.High:
+		return "!!", s.bad
+	case result.Medium:
+		return "!", s.warning
+	default:
+		return "", s.faint
 	}
 }
 

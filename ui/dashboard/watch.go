@@ -6,33 +6,40 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"perflab/analysis/result"
-	"perflab/engine"
 )
 
-const (
-	pollEvery = 200 * time.Millisecond
-	// The screen reads the newest results a page at a time, up to listed.
-	page   = 50
-	listed = 10_000
-)
+const pollEvery = 240 * time.Millisecond
 
 type (
 	// changedMsg says that the store is no longer what the screen shows.
 	changedMsg struct{}
 
+	// snapshotMsg is one reading of the store: what waits for the person, and the message of the top screen's refresh.
 	snapshotMsg struct {
 		revision int64
-		list     result.List
-		err      error
-		// watching marks the snapshots of the one loop that watches the store.
-		watching bool
-	}
-
-	detailMsg struct {
-		result    result.Result
-		intervals []result.Interval
+		waiting  []result.Result
+		content  tea.Msg
 	}
 )
+
+// snapshot and awaitChange take turns, so that reads never pile up behind a slow store.
+func (m *model) snapshot() tea.Cmd {
+	refresh := m.top().refresh()
+	return func() tea.Msg {
+		var msg snapshotMsg
+		var err error
+		// The revision is read first, so that a change in between is seen next time.
+		if msg.revision, err = m.lab.Revision(); err == nil {
+			msg.waiting, err = m.lab.Unanswered()
+		}
+		if err != nil {
+			msg.content = noticeMsg{err: err}
+		} else if refresh != nil {
+			msg.content = refresh()
+		}
+		return msg
+	}
+}
 
 // awaitChange says nothing while the store stands still, so an idle screen draws nothing.
 func (s *shared) awaitChange(revision int64) tea.Cmd {
@@ -47,36 +54,5 @@ func (s *shared) awaitChange(revision int64) tea.Cmd {
 				return changedMsg{}
 			}
 		}
-	}
-}
-
-func (s *shared) readList(limit int, watching bool) tea.Cmd {
-	return func() tea.Msg {
-		msg := snapshotMsg{watching: watching}
-		// The revision is read first, so that a change in between is seen next time.
-		if msg.revision, msg.err = s.lab.Revision(); msg.err == nil {
-			msg.list, msg.err = s.lab.List(engine.Filter{Limit: limit})
-		}
-		return msg
-	}
-}
-
-// readDetail reads the whole series of a result that has ended, and the last screenful of one that goes on.
-func (s *shared) readDetail(id string) tea.Cmd {
-	width := s.width
-	return func() tea.Msg {
-		r, err := s.lab.Result(id)
-		if err != nil {
-			return nil // it was removed, and the next list will say so
-		}
-		newest := engine.AllIntervals
-		if r.Status.Active() {
-			newest = max(width, 80)
-		}
-		intervals, err := s.lab.Intervals(id, newest)
-		if err != nil {
-			return noticeMsg{err}
-		}
-		return detailMsg{r, intervals}
 	}
 }

@@ -1,0 +1,109 @@
+package dashboard
+
+import (
+	"strconv"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+
+	"perflab/analysis/result"
+	"perflab/engine"
+)
+
+// entry is what a form's fields come to.
+type entry struct {
+	request result.Request
+	rival   string
+	load    engine.LoadRequest
+	slo     []string
+}
+
+// fieldKind says what one line of a form takes. apply gets a text that is not empty.
+type fieldKind struct {
+	label, placeholder string
+	apply              func(e *entry, text string) error
+	// isURL marks the fields that have to be filled, and that get suggestions.
+	isURL bool
+}
+
+func urlField(label string, set func(*entry, string)) fieldKind {
+	return fieldKind{label, "such as localhost:8080/health", func(e *entry, text string) error { set(e, text); return engine.CheckURL(text) }, true}
+}
+
+// loadField checks a number against the limits of a load.
+func loadField[N int | float64 | result.Seconds](label, placeholder string, parse func(string) (N, error), field func(*engine.LoadRequest) **N) fieldKind {
+	return fieldKind{label: label, placeholder: placeholder, apply: func(e *entry, text string) error {
+		value, err := parse(text)
+		if err != nil {
+			return result.Invalidf("%q is not a number that fits here", text)
+		}
+		var alone engine.LoadRequest
+		*field(&alone), *field(&e.load) = &value, &value
+		_, err = alone.Resolve()
+		return err
+	}}
+}
+
+func usersField(label, placeholder string) fieldKind {
+	return loadField(label, placeholder, strconv.Atoi, func(l *engine.LoadRequest) **int { return &l.Users })
+}
+
+func durationField(placeholder string) fieldKind {
+	return loadField("Duration", placeholder, result.ParseSeconds, func(l *engine.LoadRequest) **result.Seconds { return &l.Duration })
+}
+
+func rateField(label, placeholder string) fieldKind {
+	parse := func(text string) (float64, error) { return strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64) }
+	return loadField(label, placeholder, parse, func(l *engine.LoadRequest) **float64 { return &l.Rate })
+}
+
+var (
+	fieldURL  = urlField("URL", func(e *entry, url string) { e.request.URL = url })
+	fieldRate = rateField("Rate", "as fast as replies come, or requests a second")
+	fieldSLO  = fieldKind{label: "Objective", placeholder: "none, or such as p99<200ms", apply: func(e *entry, text string) error {
+		e.slo = []string{text}
+		return engine.CheckSLO(text)
+	}}
+	requestFields = []fieldKind{
+		{label: "Method", placeholder: "GET, or POST with a body", apply: func(e *entry, text string) error { e.request.Method = text; return nil }},
+		{label: "Header", placeholder: "none, or such as Authorization: Bearer ${TOKEN}", apply: func(e *entry, text string) error {
+			if e.request.Headers = []string{text}; !strings.Contains(text, ":") {
+				return result.Invalidf("write it as Name: value")
+			}
+			return nil
+		}},
+		{label: "Body", placeholder: "none", apply: func(e *entry, text string) error { e.request.Body = text; return nil }},
+	}
+)
+
+// formKind is one kind of test that a form can start.
+type formKind struct {
+	key    key.Binding
+	title  string
+	fields []fieldKind
+	// demo has a path of the demo for each URL, to use when nothing better is known.
+	demo  []string
+	start func(s *shared, e entry) (result.Result, error)
+}
+
+var formKinds = []formKind{
+	{keyNew, "Run a load test", []fieldKind{fieldURL, usersField("Users", "10"), durationField("10s"), fieldRate}, []string{"/fast"},
+		func(s *shared, e entry) (result.Result, error) {
+			return s.lab.StartRun(s.ctx, person, engine.RunRequest{Request: e.request, Load: e.load})
+		}},
+	{keyCompare, "Compare two endpoints", []fieldKind{
+		urlField("Baseline", func(e *entry, url string) { e.request.URL = url }), urlField("Candidate", func(e *entry, url string) { e.rival = url }),
+		usersField("Users", "10"), durationField("10s a side"), fieldRate,
+	}, []string{"/database-simulation", "/optimized-version"},
+		func(s *shared, e entry) (result.Result, error) {
+			return s.lab.StartComparison(s.ctx, person, engine.CompareRequest{Baseline: e.request.URL, Candidate: e.rival, Request: e.request, Load: e.load})
+		}},
+	{keyDiagnose, "Find out why an endpoint is slow", []fieldKind{fieldURL, fieldSLO, usersField("Most users", "256"), durationField("30s")}, []string{"/slow-thread-sleep"},
+		func(s *shared, e entry) (result.Result, error) {
+			return s.lab.StartDiagnosis(s.ctx, person, engine.DiagnoseRequest{Request: e.request, SLO: e.slo, Users: e.load.Users, Duration: e.load.Duration})
+		}},
+	{keyCapacity, "Find the highest rate that it can take", []fieldKind{fieldURL, fieldSLO, rateField("Most rate", "no limit")}, []string{"/cpu-heavy"},
+		func(s *shared, e entry) (result.Result, error) {
+			return s.lab.StartCapacity(s.ctx, person, engine.CapacityRequest{Request: e.request, SLO: e.slo, MaxRate: e.load.Rate})
+		}},
+}

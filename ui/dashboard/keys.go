@@ -1,0 +1,75 @@
+package dashboard
+
+import (
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+)
+
+func binding(label, action string, keys ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, action))
+}
+
+func letter(name, action string) key.Binding { return binding(name, action, name) }
+
+func when(b key.Binding, enabled bool) key.Binding {
+	b.SetEnabled(enabled)
+	return b
+}
+
+// These mean the same on every screen.
+var (
+	keyQuit      = letter("q", "quit")
+	keyInterrupt = letter("ctrl+c", "quit")
+	keyHelp      = letter("?", "help")
+	keyBack      = binding("esc", "back", "esc", "left", "h")
+	keyFilter    = letter("/", "filter")
+	keyActivity  = letter("a", "agents")
+	keyMove      = binding("↑↓", "select", "up", "down", "k", "j", "pgup", "pgdown", "home", "end", "g", "G")
+	keyScroll    = binding("↑↓", "scroll", keyMove.Keys()...)
+	keyOpen      = binding("enter", "open", "enter", "right", "l")
+)
+
+// These start a test.
+var (
+	keyDemo     = letter("d", "demo")
+	keyEndpoint = binding("1-7", "test that demo endpoint", strings.Split("1234567", "")...)
+	keyNew      = letter("n", "run")
+	keyCompare  = letter("c", "compare")
+	keyDiagnose = letter("w", "why slow")
+	keyCapacity = letter("m", "max rate")
+)
+
+// These act on the list.
+var (
+	keyMark   = letter("space", "mark")
+	keySort   = letter("o", "order")
+	keyImport = letter("i", "import a baseline")
+)
+
+// These act on one result.
+var (
+	keyStop    = letter("s", "stop")
+	keyRerun   = letter("r", "rerun")
+	keySwap    = letter("v", "swap sides")
+	keyHistory = letter("t", "history")
+	keyRename  = letter("e", "name")
+	keyDelete  = binding("x", "delete", "x", "delete")
+	keySave    = letter("p", "save report")
+	keyCopy    = letter("y", "copy id")
+	keyCommand = letter("Y", "copy command")
+)
+
+// stride is how many lines a key of keyMove moves by.
+func stride(msg tea.KeyPressMsg, pageSize int) int {
+	const far = 1 << 30
+	return map[string]int{
+		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -pageSize, "pgdown": pageSize, "home": -far, "g": -far, "end": far, "G": far,
+	}[msg.String()]
+}
+
+// moved is a position after a key of keyMove, from 0 to last.
+func moved(at int, msg tea.KeyPressMsg, pageSize, last int) int {
+	return max(min(at+stride(msg, pageSize), last), 0)
+}

@@ -1,0 +1,200 @@
+package dashboard
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"perflab/analysis/report"
+	"perflab/analysis/result"
+	"perflab/engine"
+)
+
+// model is the frame: the header, the footer, and the keys that mean the same everywhere.
+type model struct {
+	*shared
+	results *resultsScreen
+	// above are the screens that cover the results, the topmost last.
+	above     []screen
+	question  *question
+	approvals approvals
+	notice    noticeMsg
+	rows      int
+}
+
+func newModel(ctx context.Context, lab *engine.Lab, options Options) *model {
+	s := &shared{ctx: ctx, lab: lab, options: options, styles: newStyles(true), now: time.Now}
+	return &model{shared: s, results: newResultsScreen(s), approvals: approvals{shared: s}}
+}
+
+func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.snapshot()) }
+
+func (m *model) top() screen {
+	if n := len(m.above); n > 0 {
+		return m.above[n-1]
+	}
+	return m.results
+}
+
+func (m *model) typing() bool {
+	_, form := m.top().(*formScreen)
+	return form || m.question != nil
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := m.handle(msg)
+	m.height = max(m.rows-3-len(m.approvals.view(m.typing())), 0)
+	return m, cmd
+}
+
+func (m *model) handle(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.rows, m.height = msg.Width, msg.Height, max(msg.Height-3, 0)
+		return m.top().refresh()
+	case tea.BackgroundColorMsg:
+		m.styles = newStyles(msg.IsDark())
+	case changedMsg:
+		return m.snapshot()
+	case snapshotMsg:
+		return tea.Batch(m.approvals.take(msg.waiting), m.handle(msg.content), m.awaitChange(msg.revision))
+	case openMsg:
+		m.above = append(m.above, msg.screen)
+		return msg.screen.refresh()
+	case closeMsg:
+		m.above = m.above[:max(len(m.above)-1, 0)]
+		return m.top().refresh()
+	case startedMsg:
+		m.above = nil
+		return m.results.update(msg)
+	case askMsg:
+		m.question = msg.question
+	case noticeMsg:
+		m.notice = msg
+	case tea.KeyPressMsg:
+		return m.press(msg)
+	case nil:
+	default:
+		if _, pasted := msg.(tea.PasteMsg); pasted && m.question != nil {
+			return m.question.edit(msg)
+		}
+		return m.top().update(msg)
+	}
+	return nil
+}
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	m.notice = noticeMsg{}
+	if cmd, answered := m.approvals.press(msg, m.typing()); answered {
+		return cmd
+	}
+	switch q := m.question; {
+	case q != nil && (!key.Matches(msg, keyInterrupt) || q.choices["ctrl+c"] != nil):
+		cmd, done := q.press(msg)
+		if done {
+			m.question = nil
+		}
+		return cmd
+	case key.Matches(msg, keyInterrupt) || key.Matches(msg, keyQuit) && !m.typing():
+		if !m.lab.Busy() {
+			return tea.Quit
+		}
+		m.question = choose("Quitting stops the running test, and keeps its numbers.",
+			map[string]tea.Cmd{"y": tea.Quit, "q": tea.Quit, "ctrl+c": tea.Quit}, letter("y", "quit"))
+	case len(m.above) > 0 && key.Matches(msg, keyBack) && (!m.typing() || msg.String() == "esc"):
+		return m.handle(closeMsg{})
+	case m.typing():
+		return m.top().update(msg)
+	case key.Matches(msg, keyFilter):
+		m.above = nil
+		return tea.Batch(m.results.refresh(), m.handle(askMsg{m.results.filterQuestion()}))
+	case key.Matches(msg, keyHelp):
+		return m.toggle(&helpScreen{shared: m.shared})
+	case key.Matches(msg, keyActivity):
+		return m.toggle(&activityScreen{shared: m.shared})
+	default:
+		return m.top().update(msg)
+	}
+	return nil
+}
+
+// toggle opens a screen, or closes it if it is the one on top.
+func (m *model) toggle(s screen) tea.Cmd {
+	if reflect.TypeOf(s) == reflect.TypeOf(m.top()) {
+		return m.handle(closeMsg{})
+	}
+	return m.handle(openMsg{s})
+}
+
+func (m *model) View() tea.View {
+	status := m.statusLines()
+	lines := append([]string{m.header()}, fit(m.top().view(), m.height+1-len(status))...)
+	lines = append(append(append(lines, m.approvals.view(m.typing())...), status...), m.footer())
+	// On a screen too small for all, a question to the person comes before the rest.
+	lines = fit(lines[max(len(lines)-m.rows, 0):], m.rows)
+	for i := range lines {
+		lines[i] = clip(lines[i], m.width)
+	}
+	view := tea.NewView(strings.Join(lines, "\n"))
+	view.AltScreen, view.WindowTitle = true, "perflab"
+	return view
+}
+
+func (m *model) header() string {
+	s := m.styles
+	line := s.brand.Render(" perflab ")
+	if m.options.MCPURL != "" {
+		line += s.faint.Render("  MCP ") + m.options.MCPURL
+	} else {
+		line += s.warning.Render("  ! MCP is off: its port is taken")
+	}
+	if m.options.DemoURL != "" {
+		line += s.faint.Render("  demo ") + m.options.DemoURL
+	}
+	return line
+}
+
+// statusLines is one line, or a few that cover the bottom of the screen.
+func (m *model) statusLines() []string {
+	const most = 3
+	lines := []string{""}
+	switch {
+	case m.question != nil:
+		lines = []string{m.question.view(m.shared)}
+	case m.notice.err != nil:
+		problem := result.AsError(m.notice.err)
+		lines = wrap(m.styles.warning.Render("! ")+report.Safe(problem.Message+". "+problem.Fix), m.width)
+	case m.notice.text != "":
+		lines = wrap(m.styles.good.Render("✓ ")+report.Safe(m.notice.text), m.width)
+	case m.options.MCPError != nil:
+		lines = []string{m.styles.faint.Render(" " + m.options.MCPError.Message + "; try --listen")}
+	}
+	return lines[:min(len(lines), most)]
+}
+
+func (s *shared) hint(b key.Binding) string {
+	return " " + s.styles.key.Render(b.Help().Key) + " " + s.styles.faint.Render(b.Help().Desc) + " "
+}
+
+// footer drops the screen's last keys before the two that always lead on.
+func (m *model) footer() string {
+	var line, always string
+	keys := m.top().keys()
+	if m.question != nil {
+		keys = m.question.keys
+	} else if !m.typing() {
+		always = m.hint(keyHelp) + m.hint(keyQuit)
+	}
+	for _, b := range keys {
+		if b.Enabled() && widthOf(line+m.hint(b)+always) > m.width {
+			break
+		} else if b.Enabled() {
+			line += m.hint(b)
+		}
+	}
+	return line + always
+}

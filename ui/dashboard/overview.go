@@ -1,0 +1,85 @@
+package dashboard
+
+import (
+	"slices"
+
+	"perflab/analysis/report"
+	"perflab/analysis/result"
+)
+
+// overview is a result in the lines that there is room for: what it is, its charts, and what it comes to.
+func (s *shared) overview(d *detail, height int) []string {
+	lines, closing := s.heading(d), s.conclusion(d.Result)
+	room := height - len(lines) - len(closing)
+	switch {
+	case d.Status == result.Failed || len(d.columns[""]) != s.chartColumns():
+		lines = append(lines, "")
+	case d.Kind == result.KindRun && d.Run != nil && d.Comparison != nil:
+		changes := s.changeRows(d)
+		lines = slices.Concat(lines, changes, s.timeCharts(d, room-len(changes)))
+	case d.Run != nil:
+		lines = append(lines, s.timeCharts(d, room)...)
+	case d.Comparison != nil:
+		lines = append(lines, s.comparisonView(d, room)...)
+	case len(d.Curve) > 0:
+		curve := s.curveView(d.Result, room)
+		lines = slices.Concat(lines, curve, s.timeCharts(d, room-len(curve)))
+	}
+	return append(lines, closing...)
+}
+
+func (s *shared) heading(d *detail) []string {
+	const progressWidth = 12
+	symbol, colour := s.styles.status(d.Status)
+	about := " " + colour.Render(symbol+" "+report.Safe(report.DescribeStatus(d.Result)))
+	if d.Status == result.Running {
+		about = left(about, 15) + s.styles.accent.Inherit(s.styles.selected).Render(bar(d.Progress, progressWidth))
+	}
+	if load := report.DescribeAsked(d.Result); load != "" {
+		about += s.styles.faint.Render(" · " + report.Safe(load))
+	}
+	title := " " + s.styles.title.Render(report.Safe(report.Title(d.Summary())))
+	if d.swapped {
+		title += s.styles.warning.Render(" (swapped)")
+	}
+	return []string{title, about + s.styles.faint.Render(" · by "+report.Safe(d.StartedBy))}
+}
+
+// conclusion has a steady height while a test runs, so that the charts do not jump.
+func (s *shared) conclusion(r result.Result) []string {
+	finding := func(f result.Finding) string {
+		symbol, colour := s.styles.severity(f.Severity)
+		if f.Cause == result.CauseHealthy {
+			symbol, colour = "✓", s.styles.good
+		}
+		return colour.Render(symbol+" "+report.Safe(string(f.Cause))+": ") + report.Safe(f.Summary)
+	}
+	switch {
+	case r.Error != nil:
+		return append(wrap(s.styles.bad.Render("✗ ")+report.Safe(r.Error.Message), s.width), wrap("→ "+report.Safe(r.Error.Fix), s.width)...)
+	case r.Status == result.Waiting:
+		return wrap("Nothing is sent until you answer below.", s.width)
+	case r.Status == result.Queued:
+		return wrap("One test sends load at a time, so that none spoils another's numbers.", s.width)
+	case r.Comparison != nil && r.Verdict != "":
+		symbol, colour := s.styles.verdict(r.Verdict)
+		return wrap(colour.Render(symbol+" ")+report.Safe(r.Conclusion), s.width)
+	case r.Capacity != nil:
+		return wrap(s.styles.title.Render(report.Safe(r.Answer)), s.width)
+	case r.Diagnosis != nil && len(r.Findings) > 0:
+		return wrap(finding(r.Findings[0]), s.width)
+	case r.Status == result.Interrupted:
+		return wrap("Its process died. Press r to run it again.", s.width)
+	case r.Run == nil && r.Status.Active():
+		return []string{s.styles.faint.Render(" The answer comes at the end."), ""}
+	case r.Run == nil:
+		return nil
+	}
+	lines := []string{" " + report.DescribeCounts(r.Counts), ""}
+	if i := slices.IndexFunc(r.Gates, func(g result.Gate) bool { return !g.Passed }); i >= 0 {
+		lines[1] = s.styles.bad.Render(" ✗ " + report.Safe(r.Gates[i].Threshold+": "+r.Gates[i].Detail))
+	} else if len(r.Findings) > 0 {
+		lines[1] = " " + finding(r.Findings[0])
+	}
+	return lines
+}

@@ -1,0 +1,79 @@
+package dashboard
+
+import (
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"perflab/analysis/report"
+)
+
+// question takes the keyboard, on the line above the footer. It is answered with one key, or with a line of text.
+type question struct {
+	label   string
+	keys    []key.Binding
+	choices map[string]tea.Cmd
+
+	input  textinput.Model
+	submit func(text string) tea.Cmd
+	// changed, unless nil, follows the typing. Esc gives it an empty text.
+	changed func(text string) tea.Cmd
+}
+
+var keyCancel = letter("esc", "cancel")
+
+// choose asks for one key. Any that is no choice cancels.
+func choose(label string, choices map[string]tea.Cmd, hints ...key.Binding) *question {
+	return &question{label: label, choices: choices, keys: append(hints, keyCancel)}
+}
+
+func (s *shared) newInput(placeholder string) textinput.Model {
+	input := textinput.New()
+	input.Prompt, input.Placeholder = "", report.Safe(placeholder)
+	look := input.Styles()
+	look.Cursor.Blink, look.Blurred.Text = false, look.Focused.Text
+	look.Focused.Placeholder, look.Blurred.Placeholder = s.styles.faint, s.styles.faint
+	input.SetStyles(look)
+	return input
+}
+
+func (s *shared) askText(label, text, placeholder string, submit func(string) tea.Cmd) *question {
+	q := &question{label: label, input: s.newInput(placeholder), submit: submit, keys: []key.Binding{letter("enter", "done"), keyCancel}}
+	q.input.SetValue(text)
+	q.input.Focus()
+	return q
+}
+
+func (q *question) press(msg tea.KeyPressMsg) (cmd tea.Cmd, done bool) {
+	switch name := msg.String(); {
+	case q.submit == nil:
+		return q.choices[name], true
+	case name == "enter":
+		return q.submit(q.input.Value()), true
+	case name == "esc" && q.changed != nil:
+		return q.changed(""), true
+	case name == "esc":
+		return nil, true
+	default:
+		return q.edit(msg), false
+	}
+}
+
+func (q *question) edit(msg tea.Msg) (cmd tea.Cmd) {
+	if q.submit == nil {
+		return nil
+	}
+	if q.input, cmd = q.input.Update(msg); q.changed != nil {
+		return tea.Batch(cmd, q.changed(q.input.Value()))
+	}
+	return cmd
+}
+
+func (q *question) view(s *shared) string {
+	line := " " + s.styles.warning.Bold(true).Render(report.Safe(q.label)) + " "
+	if q.submit != nil {
+		q.input.SetWidth(max(s.width-widthOf(line)-2, 1))
+		line += q.input.View()
+	}
+	return line
+}

@@ -1,0 +1,124 @@
+package dashboard
+
+import (
+	"slices"
+	"time"
+
+	"perflab/analysis/result"
+	"perflab/engine"
+)
+
+const (
+	// labelWidth is the room beside a chart for its name and figures.
+	labelWidth = 22
+	// columnSpan is the most time that a column of a running test covers, so that each reading moves the chart.
+	columnSpan = 250 * time.Millisecond
+)
+
+// detail is a result with its series, made ready for charts of one width away from the screen's goroutine.
+type detail struct {
+	result.Result
+	from, to time.Duration
+	// columns has the series of each side, and under "" that of all load.
+	columns map[result.Side][]moment
+	// latency is each side's, over the intervals that were read.
+	latency map[result.Side]result.Histogram
+	swapped bool
+}
+
+// moment is one column of a chart.
+type moment struct {
+	result.Interval
+	p50, p95, p99 float64
+}
+
+func (s *shared) chartColumns() int { return max(s.width-labelWidth-2, 1) }
+
+// readDetail keeps the series of a known result that has not changed. It returns nil for a result that has gone.
+func (s *shared) readDetail(id string, columns int, known *detail) *detail {
+	r, err := s.lab.Result(id)
+	if err != nil {
+		return nil
+	}
+	if known != nil && known.ID == id && !known.Status.Active() && !known.swapped && len(known.columns[""]) == columns {
+		same := *known
+		same.Result = r
+		return &same
+	}
+	newest := engine.AllIntervals
+	if r.Status.Active() && r.Kind == result.KindRun {
+		newest = columns
+	}
+	intervals, _ := s.lab.Intervals(id, newest) // without them the figures still show
+	intervals = slices.DeleteFunc(intervals, func(i result.Interval) bool { return i.Role == result.RoleProbe })
+	d := &detail{Result: r, columns: map[result.Side][]moment{}, latency: map[result.Side]result.Histogram{}}
+	d.setAxis(intervals, columns)
+	if r.Kind != result.KindComparison {
+		d.columns[""] = d.resample(intervals, columns)
+		return d
+	}
+	d.columns[""] = make([]moment, columns)
+	for _, side := range result.Sides {
+		own := slices.DeleteFunc(slices.Clone(intervals), func(i result.Interval) bool { return i.Side != side || i.Role == result.RoleWarmUp })
+		var all result.Histogram
+		for _, i := range own {
+			all.Merge(i.Latency)
+		}
+		d.columns[side], d.latency[side] = d.resample(own, columns), all
+	}
+	return d
+}
+
+// setAxis spans a result that has ended. A running one fills its planned time from the left, and a run scrolls if that is too long.
+func (d *detail) setAxis(intervals []result.Interval, columns int) {
+	if n := len(intervals); n > 0 {
+		d.to = intervals[n-1].Start + intervals[n-1].Width
+	}
+	if !d.Status.Active() || d.Load == nil {
+		return
+	}
+	planned := (d.Load.Duration + d.Load.WarmUp).Duration()
+	switch d.Kind {
+	case result.KindRun:
+		span := time.Duration(columns) * columnSpan
+		if planned > 0 {
+			span = min(span, max(planned, d.to))
+		}
+		d.from, d.to = max(d.to-span, 0), max(d.to, span)
+	case result.KindComparison:
+		d.to = max(d.to, 2*planned)
+	default:
+		d.to = max(d.to, min(planned, 40*time.Second))
+	}
+}
+
+// resample gives each column the intervals that start in it, or else the one that covers it.
+func (d *detail) resample(intervals []result.Interval, columns int) []moment {
+	moments := make([]moment, columns)
+	column := func(at time.Duration) int {
+		return int(float64(at-d.from) / float64(max(d.to-d.from, 1)) * float64(columns))
+	}
+	for _, interval := range intervals {
+		first := column(interval.Start)
+		for i := max(first, 0); i < min(max(column(interval.Start+interval.Width), first+1), columns); i++ {
+			m := &moments[i]
+			m.Width += interval.Width
+			m.Counts.Merge(interval.Counts)
+			m.Latency.Merge(interval.Latency)
+			m.Usage.Merge(interval.Usage)
+		}
+	}
+	for i := range moments {
+		m := &moments[i]
+		m.p50, m.p95, m.p99 = result.Millis(m.Latency.Quantile(0.5)), result.Millis(m.Latency.Quantile(0.95)), result.Millis(m.Latency.Quantile(0.99))
+	}
+	return moments
+}
+
+func valuesOf(moments []moment, value func(moment) float64) []float64 {
+	values := make([]float64, len(moments))
+	for i, m := range moments {
+		values[i] = value(m)
+	}
+	return values
+}
