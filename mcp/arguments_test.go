@@ -61,3 +61,13 @@ func TestBadInputNamesItsFixAndTheServerGoesOn(t *testing.T) {
 		t.Errorf("afterwards a test is %s", r.Status)
 	}
 }
+
+func TestTheActivityRecordHoldsNoCredential(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, mcp.Options{})
+	b.session(t).call("run_load_test", `{"url":"me:hunter/1@localhost:1/hunter2?token=hunter3","users":0,"headers":{"Authorization":"Bearer hunter2"},"secret":"hunter4"}`)
+	calls, err := b.lab.Activity(1)
+	if err != nil || strings.Contains(calls[0].Arguments, "hunter") || !strings.Contains(calls[0].Arguments, "users=0") {
+		t.Errorf("%+v (%v)", calls, err)
+	}
+}

@@ -55,7 +55,7 @@ func chartsOf(record result.Record) []chart {
 		curve.xTicks[0] = tick{math.Log10(2), "p50"}
 	}
 
-	intervals := forCharts(record, slowest)
+	intervals := ForCharts(record, slowest)
 	throughput := chart{title: "Throughput over time", format: result.MetricRPS.Format}
 	latency := chart{title: "Latency over time", format: result.FormatMillis}
 	for _, side := range sides {
@@ -143,9 +143,9 @@ func percentileCurve(h result.Histogram) (points []point) {
 	return points
 }
 
-// forCharts merges the measured intervals until each is long against the
+// ForCharts merges the measured intervals until each is long against the
 // latency and against a pixel. A short block of a comparison becomes one point.
-func forCharts(record result.Record, latency time.Duration) []result.Interval {
+func ForCharts(record result.Record, latency time.Duration) []result.Interval {
 	const mostPoints, leastPoints = 240, 10
 	intervals := slices.DeleteFunc(slices.Clone(record.Intervals), func(i result.Interval) bool {
 		return i.Role == result.RoleWarmUp || i.Role == result.RoleProbe || i.Width <= 0

@@ -76,7 +76,10 @@ func (a *activityScreen) view() []string {
 		return left(when, 9) + left(client, 11) + " " + left(tool, toolWidth) + " "
 	}
 	end := func(took, arguments string) string {
-		return right(took, 8) + "  " + left(arguments, max(a.width-toolWidth-51, 0))
+		if room := a.width - toolWidth - 51; room >= 20 {
+			return right(took, 8) + "  " + left(arguments, room)
+		}
+		return right(took, 8)
 	}
 	lines = append(lines, st.faint.Render("  "+start("TIME", "CLIENT", "TOOL")+left("OUTCOME", 16)+end("TOOK", "ARGUMENTS")))
 	rows := max(a.height-len(lines)-argumentRows-1, 1)

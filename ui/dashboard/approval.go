@@ -96,5 +96,5 @@ func (a *approvals) view(typing bool) []string {
 	lines = append(lines, wrap(s.faint.Render("Host ")+s.title.Render(report.Safe(result.Join(r.WaitingFor))), a.width)...)
 	return append(lines,
 		s.faint.Render(" Load ")+report.Safe(string(r.Kind)+", "+report.DescribeAsked(r)+", by "+r.StartedBy),
-		s.faint.Render(" Sent ")+report.Safe(r.Target), keys)
+		s.faint.Render(" What ")+report.Safe(r.Target), keys)
 }

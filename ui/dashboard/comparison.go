@@ -69,10 +69,12 @@ func (s *shared) changeRows(d *detail) []string {
 		drawn := slices.Repeat([]rune{' '}, max(barWidth, 1))
 		if barWidth >= 9 {
 			drawn[place(-d.Rule.Margin)], drawn[place(d.Rule.Margin)], drawn[barWidth/2] = '┊', '┊', '│'
-			if change.Low != nil && change.High != nil && change.Pct != nil {
+			if change.Low != nil && change.High != nil {
 				for x := place(*change.Low); x <= place(*change.High); x++ {
 					drawn[x] = '━'
 				}
+			}
+			if change.Pct != nil {
 				drawn[place(*change.Pct)] = '●'
 			}
 		}

@@ -36,7 +36,7 @@ func (s *shared) curveView(r result.Result, room int) []string {
 	}
 
 	st, barWidth := s.styles, max((s.width-loadWidth-2*figureWidth-markWidth-4)/2, 0)
-	lines := []string{st.faint.Render(" " + left("load", loadWidth) + left(" throughput", figureWidth+1+barWidth) + right("p99", figureWidth))}
+	lines := []string{st.faint.Render(" " + left("load", loadWidth) + left("throughput", figureWidth+1+barWidth) + right("p99", figureWidth))}
 	for _, row := range rows {
 		p99, mark := "-", ""
 		if row.P99 != nil {

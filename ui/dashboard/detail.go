@@ -76,7 +76,7 @@ func (d *detailScreen) keys() []key.Binding {
 func (d *detailScreen) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case detailMsg:
-		if msg.id != d.id || msg.swapped != d.swapped {
+		if msg.id != d.id || msg.swapped != d.swapped || msg.detail != nil && len(msg.detail.columns[""]) != d.chartColumns() {
 			return nil
 		}
 		if d.detail, d.gone = msg.detail, msg.detail == nil; msg.err != nil {
@@ -142,7 +142,7 @@ func (s *shared) figures(r result.Result) []string {
 			continue
 		}
 		lines := []string{""}
-		for line := range strings.SplitSeq(paragraph, "\n") {
+		for _, line := range squeezed(strings.Split(paragraph, "\n"), width) {
 			lines = append(lines, s.styledLine(line, width)...)
 		}
 		if prose || strings.HasPrefix(paragraph, "Thresholds") || strings.HasPrefix(paragraph, "Failed") || strings.HasPrefix(paragraph, "Slowest") {
@@ -157,6 +157,26 @@ func (s *shared) figures(r result.Result) []string {
 	lines := fit(others, max(len(others), len(findings)))
 	for i := range lines {
 		lines[i] = left(lines[i], width) + fit(findings, len(lines))[i]
+	}
+	return lines
+}
+
+// squeezed narrows the gaps between the columns of a table that is too wide.
+func squeezed(lines []string, width int) []string {
+	rows := make([][]rune, len(lines))
+	var widest int
+	for i, line := range lines {
+		rows[i] = []rune(line)
+		widest = max(widest, len(rows[i]))
+	}
+	for x := widest - 1; x > 0 && widest >= width && len(rows) > 1; x-- {
+		if !slices.ContainsFunc(rows, func(row []rune) bool { return x >= len(row) || row[x] != ' ' || row[x-1] != ' ' }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], x, x+1)
+				lines[i] = string(rows[i])
+			}
+			widest--
+		}
 	}
 	return lines
 }

@@ -50,8 +50,7 @@ func (h *helpScreen) lines() []string {
 			lines[top+row] = left(lines[top+row], i%across*columnWidth) + cell
 		}
 	}
-	return append(append(lines, ""), wrap("Mark two runs with space and press c to compare them. h, j, k and l work as the arrows do. "+
-		"The list follows each new test while its top is selected.", h.width)...)
+	return append(append(lines, ""), wrap("Mark two runs with space, and c compares them. hjkl work as the arrows do.", h.width)...)
 }
 
 func (h *helpScreen) view() []string { return h.scrolled(h.lines(), h.offset) }

@@ -24,6 +24,8 @@ type model struct {
 	approvals approvals
 	notice    noticeMsg
 	rows      int
+	// frame is the view, until a message may have changed it.
+	frame *tea.View
 }
 
 func newModel(ctx context.Context, lab *engine.Lab, options Options) *model {
@@ -46,6 +48,9 @@ func (m *model) typing() bool {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if _, onlyNews := msg.(changedMsg); !onlyNews {
+		m.frame = nil
+	}
 	cmd := m.handle(msg)
 	m.height = max(m.rows-3-len(m.approvals.view(m.typing())), 0)
 	return m, cmd
@@ -55,6 +60,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.rows, m.height = msg.Width, msg.Height, max(msg.Height-3, 0)
+		m.results.changes.Add(1) // a read for the old width must not come last
 		return m.top().refresh()
 	case tea.BackgroundColorMsg:
 		m.styles = newStyles(msg.IsDark())
@@ -131,6 +137,13 @@ func (m *model) toggle(s screen) tea.Cmd {
 }
 
 func (m *model) View() tea.View {
+	if m.frame == nil {
+		m.frame = new(m.draw())
+	}
+	return *m.frame
+}
+
+func (m *model) draw() tea.View {
 	status := m.statusLines()
 	lines := append([]string{m.header()}, fit(m.top().view(), m.height+1-len(status))...)
 	lines = append(append(append(lines, m.approvals.view(m.typing())...), status...), m.footer())

@@ -25,6 +25,9 @@ func (s *shared) overview(d *detail, height int) []string {
 		curve := s.curveView(d.Result, room)
 		lines = slices.Concat(lines, curve, s.timeCharts(d, room-len(curve)))
 	}
+	if last := lines[len(lines)-1]; last != "" && len(lines)+len(closing) < height {
+		lines = append(lines, "")
+	}
 	return append(lines, closing...)
 }
 

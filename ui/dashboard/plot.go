@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"charm.land/lipgloss/v2"
+	"github.com/NimbleMarkets/ntcharts/v2/canvas"
 	"github.com/NimbleMarkets/ntcharts/v2/sparkline"
 
 	"perflab/analysis/result"
@@ -35,8 +36,13 @@ func (s *shared) bars(values []float64, peak float64, rows int, style lipgloss.S
 	}
 	chart := sparkline.New(len(values), rows, sparkline.WithMaxValue(peak), sparkline.WithNoAutoMaxValue(), sparkline.WithData(values))
 	chart.Draw()
-	for i, line := range fit(strings.Split(chart.View(), "\n"), rows) {
-		lines[i] = style.Render(line)
+	// The chart's own View styles each cell by itself, which takes most of a frame's time.
+	for y := range lines {
+		row := make([]rune, len(values))
+		for x := range row {
+			row[x] = max(chart.Canvas.Cell(canvas.Point{X: x, Y: y}).Rune, ' ')
+		}
+		lines[y] = style.Render(string(row))
 	}
 	return lines
 }

@@ -147,7 +147,7 @@ func (r *resultsScreen) keys() []key.Binding {
 	return slices.Concat([]key.Binding{
 		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(letter("esc", "clear filter"), r.query != ""),
 		keyNew, keyCompare, keyDiagnose, when(keyOpen, some), when(keyRerun, some && !s.Status.Active()), keyCapacity,
-		when(keyMark, some), when(keyFilter, some), when(keySort, some), keyActivity,
+		when(keyMark, some), when(keyFilter, some), when(keySort, some), keyActivity, when(keyDemo, r.options.DemoURL != "" && some),
 	}, actionKeys(s)[1:])
 }
 

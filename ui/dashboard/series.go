@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine"
 )
@@ -64,7 +65,7 @@ func (s *shared) readDetail(id string, columns int, known *detail) *detail {
 		for _, i := range own {
 			all.Merge(i.Latency)
 		}
-		d.columns[side], d.latency[side] = d.resample(own, columns), all
+		d.columns[side], d.latency[side] = d.resample(report.ForCharts(result.Record{Result: r, Intervals: own}, all.Span().Mean()), columns), all
 	}
 	return d
 }

@@ -19,6 +19,7 @@ type timeChart struct {
 
 // timeCharts shows as many as there is room for, and shares the rest of the room among them.
 func (s *shared) timeCharts(d *detail, room int) []string {
+	const coresName = "Server cores"
 	moments, st := d.columns[""], s.styles
 	rps, _, errors := report.SummaryFigures(d.Summary())
 	if d.Run == nil {
@@ -34,6 +35,9 @@ func (s *shared) timeCharts(d *detail, room int) []string {
 			if peak > 0 {
 				labels = append(labels, label("peak", st.faint, format(peak), st.faint))
 			}
+			if name == coresName {
+				peak = max(peak, 1) // an idle server has to look idle
+			}
 			return beside(labels, s.bars(values, peak, rows, style))
 		}
 	}
@@ -48,7 +52,7 @@ func (s *shared) timeCharts(d *detail, room int) []string {
 	}
 	if server := d.Server; server != nil && server.BusyCores != nil {
 		charts = append(charts,
-			timeChart{1, 2, sparks("Server cores", fmt.Sprintf("%.2f", *server.BusyCores), st.good, func(m moment) float64 { return m.Usage.Cores() }, result.FormatNumber)},
+			timeChart{1, 2, sparks(coresName, fmt.Sprintf("%.2f", *server.BusyCores), st.good, func(m moment) float64 { return m.Usage.Cores() }, result.FormatNumber)},
 			timeChart{1, 2, sparks("Server memory", result.FormatBytes(server.MemoryMB*1e6), st.third, func(m moment) float64 { return float64(m.Usage.Memory) }, result.FormatBytes)})
 	}
 	charts = append(charts, timeChart{4, 8, func(rows int) []string { return s.heatChart(moments, rows) }})
