@@ -132,7 +132,7 @@ func (e *evidence) weighAgainstObjective() {
 			if e.breach == "" {
 				e.found[i].Severity = result.Low
 			} else if f.Severity != result.Low {
-				e.found[i].Evidence = append(f.Evidence, e.breach)
+				e.found[i].Evidence = append(e.found[i].Evidence, e.breach)
 			}
 		}
 	}

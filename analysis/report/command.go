@@ -1,6 +1,7 @@
 package report
 
 import (
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -99,7 +100,7 @@ func (c *commandLine) load(kind result.Kind, l *result.Load) {
 }
 
 func (c *commandLine) request(r *result.Request) {
-	if r.Method != "GET" || r.Body+r.BodyFile != "" {
+	if r.Method != http.MethodGet || r.Body+r.BodyFile != "" {
 		c.option("-X", r.Method)
 	}
 	c.option("-H", r.Headers...)

@@ -90,10 +90,10 @@ type Effort struct {
 
 // Add adds other, times a sign.
 func (e *Effort) Add(other Effort, sign int64) {
-	d := time.Duration(sign)
+	times := func(d time.Duration) time.Duration { return time.Duration(sign * int64(d)) }
 	*e = Effort{
-		e.Watched + d*other.Watched, e.Collecting + d*other.Collecting, e.Paused + d*other.Paused,
+		e.Watched + times(other.Watched), e.Collecting + times(other.Collecting), e.Paused + times(other.Paused),
 		e.Allocated + sign*other.Allocated, e.PageFaults + sign*other.PageFaults, e.Periods + sign*other.Periods, e.Throttled + sign*other.Throttled,
-		e.MachineBusy + d*other.MachineBusy, e.MachineTime + d*other.MachineTime,
+		e.MachineBusy + times(other.MachineBusy), e.MachineTime + times(other.MachineTime),
 	}
 }

@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"charm.land/lipgloss/v2"
-	"github.com/NimbleMarkets/ntcharts/v2/canvas"
-	"github.com/NimbleMarkets/ntcharts/v2/sparkline"
+	"github.com/NimbleMarkets/ntcharts/v2/canvas/runes"
 
 	"perflab/analysis/result"
 )
@@ -34,13 +33,11 @@ func (s *shared) bars(values []float64, peak float64, rows int, style lipgloss.S
 		lines[rows-1] = s.styles.faint.Render(strings.Repeat("┈", len(values)))
 		return lines
 	}
-	chart := sparkline.New(len(values), rows, sparkline.WithMaxValue(peak), sparkline.WithNoAutoMaxValue(), sparkline.WithData(values))
-	chart.Draw()
-	// The chart's own View styles each cell by itself, which takes most of a frame's time.
+	// The library's sparkline keeps a style for each cell, which would take a third of a frame's time.
 	for y := range lines {
 		row := make([]rune, len(values))
-		for x := range row {
-			row[x] = max(chart.Canvas.Cell(canvas.Point{X: x, Y: y}).Rune, ' ')
+		for x, value := range values {
+			row[x] = max(runes.LowerBlockElementFromFloat64(min(max(value/peak*float64(rows)-float64(rows-1-y), 0), 1)), ' ')
 		}
 		lines[y] = style.Render(string(row))
 	}

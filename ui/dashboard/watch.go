@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -42,13 +43,19 @@ func (m *model) snapshot() tea.Cmd {
 }
 
 // awaitChange says nothing while the store stands still, so an idle screen draws nothing.
-func (s *shared) awaitChange(revision int64) tea.Cmd {
+// It draws half as often while the test on it needs nearly all of its CPU.
+func (m *model) awaitChange(revision int64) tea.Cmd {
+	const busyPct = 80
+	s, every := m.shared, pollEvery
+	if d := m.results.page.detail; d != nil && m.top() == m.results && d.Status == result.Running && d.Run != nil && *cmp.Or(d.Generator.CPUPct, new(0.0)) >= busyPct {
+		every *= 2
+	}
 	return func() tea.Msg {
 		for {
 			select {
 			case <-s.ctx.Done():
 				return nil
-			case <-time.After(pollEvery):
+			case <-time.After(every):
 			}
 			if current, err := s.lab.Revision(); err != nil || current != revision {
 				return changedMsg{}
