@@ -137,3 +137,35 @@ func TestMetricsAreWatchedWithoutTheirCredentialBeingStored(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerThatDoesNotAnswerGetsNoOtherCause(t *testing.T) {
+	for _, command := range []string{"diagnose", "capacity"} {
+		t.Run(command, func(t *testing.T) {
+			h := newHome(t)
+			url := h.serve(func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/hang" {
+					<-r.Context().Done()
+				}
+				time.Sleep(20 * time.Millisecond)
+				http.Error(w, "broken", http.StatusInternalServerError)
+			})
+			for path, want := range map[string]string{"/hang": "does not answer", "/fail": `status 500 "broken`} {
+				r := h.result(1, command, url+path, "-d", "4", "-m", "1.2")
+				if len(r.Findings) != 1 || r.Findings[0].Cause != result.CauseErrors || !strings.Contains(r.Findings[0].Summary+strings.Join(r.Findings[0].Evidence, " "), want) {
+					t.Error(h.run("show", r.ID).stdout)
+				}
+			}
+		})
+	}
+}
+
+func TestASearchWithoutAnAnswerFails(t *testing.T) {
+	h := newHome(t)
+	url := h.target() + "?wait=30ms"
+	if r := h.result(1, "capacity", url, "-d", "2"); r.Error == nil || !strings.Contains(r.Error.Fix, "--duration") {
+		t.Errorf("without time it is %s", r.Status)
+	}
+	if r := h.result(1, "capacity", url, "--slo", "p50<1ms", "--step", "1"); r.MaxRPS != 0 || r.AtLeast || r.LimitedBy != result.LimitLatency {
+		t.Error(r.Answer)
+	}
+}

@@ -125,8 +125,8 @@ var suggestOptimizations = tool[idArgs]{
 		}
 		v := c.viewOf(r, diagnose.AllFindings(sides), afterAnalysis(r, sides, "Make the first change, then call "+fmt.Sprintf(vocabulary.Rerun, r.ID)+"."))
 		suggestions := diagnose.Suggestions(v.Findings)
-		if v.Findings = []result.Finding{}; len(suggestions) == 0 && r.Kind == result.KindDiagnosis {
-			v.NextStep = "Tell the person that nothing needs fixing at these loads."
+		if v.Findings = []result.Finding{}; len(suggestions) == 0 && r.Kind == result.KindDiagnosis && len(sides[0].Findings) > 0 {
+			v.NextStep = respell(sides[0].Findings[0].Advice[0])
 		}
 		return answerView(v, report.SuggestionLines(suggestions), struct {
 			view
@@ -149,7 +149,11 @@ func (c *call) detect(ref string, detector diagnose.Detector) (answer, error) {
 		if d.Answer == diagnose.Yes || d.Answer == diagnose.CannotTell && overall == diagnose.No {
 			overall = d.Answer
 		}
-		if d.Answer == diagnose.CannotTell {
+		if d.Answer == diagnose.CannotTell && r.Kind == result.KindDiagnosis && r.Status != result.Stopped && !d.NeedsServer {
+			// The same diagnosis again would tell no more.
+			nextStep = "Do not repeat this diagnosis as it was. If requests failed, fix that first: " + fmt.Sprintf(vocabulary.Show, r.ID) +
+				" says why. Otherwise diagnose it with the default max_users and a longer duration_seconds."
+		} else if d.Answer == diagnose.CannotTell {
 			nextStep += "To tell, call " + diagnosisCall(r, d.Side, d.Target, d.NeedsServer) + ". "
 		}
 		d.Target = result.Clip(d.Target, 200)

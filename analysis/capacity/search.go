@@ -104,6 +104,8 @@ func (s *Search) Answer() *result.Capacity {
 		c.AtLeast, c.Answer = true, "The search ended before any rate was judged."
 	case c.MaxRPS == 0 && s.broken:
 		c.Answer = "No rate meets the objective. " + breaks
+	case c.MaxRPS == 0:
+		c.Answer = "No rate that was tried meets the objective, and the search ended before it could try lower ones. " + breaks
 	case s.failed == 0 && c.MaxRPS >= result.Round(s.Ceiling):
 		c.AtLeast, c.LimitedBy = true, s.CeilingIs
 		c.Answer = fmt.Sprintf("It meets the objective at %s at least, which is %s.", rate(c.MaxRPS), map[result.Limit]string{
@@ -121,7 +123,7 @@ func (s *Search) Answer() *result.Capacity {
 		}
 	}
 	if c.MaxRPS > 0 && !c.Confirmed {
-		c.Answer += " That rate was not confirmed in a longer step."
+		c.Answer += " No longer step has confirmed " + rate(c.MaxRPS) + "."
 	}
 	return c
 }

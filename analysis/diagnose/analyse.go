@@ -22,7 +22,7 @@ type Analysis struct {
 // before it found. Among findings of equal severity, the earlier is the main one:
 // a server that changes over time, for one, makes its own ramp look like a limit.
 var causes = []func(*evidence) *result.Finding{
-	errorPattern, delayingLimiter, memoryGrowth, degradation, warmUp, pauses, connectionSetup, saturation, slowTail, fixedDelay,
+	silent, errorPattern, delayingLimiter, memoryGrowth, degradation, warmUp, pauses, connectionSetup, saturation, slowTail, fixedDelay,
 }
 
 // Analyse names the causes that one side of a result shows. A result that is no comparison has the side "".
@@ -111,12 +111,13 @@ func (e *evidence) ofRequests() []result.Finding {
 	if e.kind == result.KindDiagnosis || e.kind == result.KindCapacity {
 		// The totals mix loads. Only the busiest can say whether perflab was the limit.
 		findings = apply(&e.total, shortage, unanswered, redirects, cacheHits)
-		if peak := e.peak(); peak != nil {
+		if peak := e.peak(); peak != nil && e.kind == result.KindDiagnosis {
 			findings = append(findings, apply(peak.Segment, generatorCPU, throttled)...)
 		}
 	}
 	return slices.DeleteFunc(findings, func(f result.Finding) bool {
-		return f.Cause == result.CauseErrors || f.Cause == result.CauseRateLimit || f.Cause == result.CauseRateNotMet && e.has(f.Cause)
+		return f.Cause == result.CauseErrors || f.Cause == result.CauseRateLimit || f.Cause == result.CauseRateNotMet && e.has(f.Cause) ||
+			f.Cause == result.CauseUnknown && e.hangs()
 	})
 }
 
@@ -164,6 +165,9 @@ func (e *evidence) noFault() result.Finding {
 	}
 	if e.server.Opaque() {
 		f.Confidence = result.Medium
+	}
+	if len(e.levels) < 2 {
+		f.Confidence, f.Advice = result.Low, []string{"One user cannot show a queue. Diagnose it again with more."}
 	}
 	return f
 }

@@ -42,7 +42,7 @@ func (a Analysis) detect(causes ...result.Cause) Detection {
 	if i := slices.IndexFunc(d.Findings, func(f result.Finding) bool { return f.Severity != result.Low && f.Confidence != result.Low }); i >= 0 {
 		d.Answer, d.Reason = Yes, d.Findings[i].Summary
 	} else if a.evidence.total.Tally.Succeeded == 0 {
-		d.Answer, d.Reason = CannotTell, "The result has no totals with a success in them."
+		d.Answer, d.Reason = CannotTell, "It has no successful requests to go by."
 	}
 	return d
 }
@@ -72,6 +72,8 @@ func Starvation(a Analysis) Detection {
 		return d.saying(No, "The median is %s with one user and %s %s, at %s.", result.FormatMillis(e.p50), result.FormatMillis(top.p50), top.describe(), perSecond(top.rps))
 	case e.steady != nil && e.steady.users() > 1 && millis(e.steady.latency.Quantile(0.99)) < instant:
 		return d.saying(No, "Even p99 is under %d ms %s, which leaves no time for a queue.", instant, e.steady.describe())
+	case e.kind == result.KindCapacity:
+		return d.saying(CannotTell, "No rate that was tried made requests queue for long enough to tell.")
 	default:
 		return d.saying(CannotTell, "One load cannot tell a queue from a wait, since both slow every request alike.")
 	}
@@ -102,22 +104,24 @@ func SlowResponses(threshold *float64) Detector {
 		const enough = 100
 		d, e := a.detect(result.CauseFixedDelay, result.CauseSlowTail, result.CausePauses, result.CauseDegradation, result.CauseConcurrencyLimit,
 			result.CauseCPU, result.CauseGC, result.CauseWarmUp, result.CauseConnectionSetup, result.CauseRateNotMet), a.evidence
-		t := &e.total.Tally
+		t, load := &e.total.Tally, ""
 		if e.steady != nil && e.kind != result.KindComparison {
-			t = &e.steady.Tally // a ramp makes any server slow in the end
+			t, load = &e.steady.Tally, "Held "+e.steady.describe()+", " // a ramp makes any server slow in the end
 		}
 		l, limit := result.LatencyOf(t.Latency, t.Censored), float64(longWait)
 		if threshold != nil {
 			limit = *threshold
 		}
-		if l == nil {
-			return d.saying(CannotTell, "The result has no totals with a latency in them.")
+		if l == nil || t.Succeeded == 0 {
+			return d.saying(CannotTell, "It has no successful requests to go by.")
 		}
 		slow, _, _ := above(t.Latency, limit)
-		figures := fmt.Sprintf("%s of requests took %s or more; the median is %s and p99 %s.",
+		figures := fmt.Sprintf("%s%s of requests took %s or more; the median is %s and p99 %s.", load,
 			share(slow, t.Latency.Span().Count), result.FormatMillis(limit), result.FormatMillis(l.P50), result.FormatMillis(l.P99))
 		switch cause := d.Reason; {
-		case l.P99 >= limit || d.Answer == Yes && threshold == nil && e.kind == result.KindDiagnosis:
+		case l.P99 < limit && d.Answer == Yes && threshold == nil && e.kind == result.KindDiagnosis:
+			return d.saying(Yes, "%s", cause)
+		case l.P99 >= limit:
 			if d.Answer != Yes {
 				cause = "One load does not show why."
 			}

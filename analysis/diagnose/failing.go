@@ -3,16 +3,53 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"perflab/analysis/result"
 )
+
+// hangs reports whether the last load of a diagnosis or a search got no reply at all.
+func (e *evidence) hangs() bool {
+	if e.kind != result.KindDiagnosis && e.kind != result.KindCapacity || len(e.steps) == 0 {
+		return false
+	}
+	t := &e.steps[len(e.steps)-1].Tally
+	return len(t.Statuses) == 0 && t.Censored.Max > max(time.Second, time.Duration(5*e.p50*float64(time.Millisecond)))*99/100
+}
+
+// silent finds a server that does not answer, or no longer does.
+func silent(e *evidence) *result.Finding {
+	if !e.hangs() {
+		return nil
+	}
+	f := &result.Finding{
+		Cause: result.CauseErrors, Severity: result.High, Confidence: result.High, Summary: "The server accepts requests and does not answer them.",
+		Evidence: []string{"the last went unanswered for " + result.FormatMillis(millis(e.steps[len(e.steps)-1].Tally.Censored.Max))},
+		Advice: []string{"Take a dump of its threads to see what they wait for: a deadlock, a pool that leaks, a dependency without a timeout. " +
+			"If a reply really takes that long, raise --timeout."},
+	}
+	if answered := e.total.Tally.Succeeded; answered > 0 {
+		f.Summary = "The server stopped answering after " + result.Plural(answered, "request") + ", and has not recovered."
+	}
+	return f
+}
 
 // errorPattern adds to the finding on failures what varying the load has shown about them.
 func errorPattern(e *evidence) *result.Finding {
 	const noticeable, few = 2, 3
 	f := failures(&e.total)
+	if e.hangs() {
+		return nil
+	}
 	if f == nil {
 		return dropped(&e.total.Tally)
+	}
+	if t := &e.total.Tally; e.kind != result.KindRun && e.kind != result.KindComparison && len(t.Errors) > 0 {
+		// These results list no samples of their own.
+		sample := t.Errors[0]
+		reply := strings.TrimPrefix(fmt.Sprintf("status %d %s", sample.Status, sample.Detail), "status 0 ")
+		f.Evidence = append(f.Evidence, fmt.Sprintf("one sample: %s %q", strings.TrimSpace(reply), result.Clip(sample.Body, 120)))
 	}
 	if e.kind != result.KindDiagnosis {
 		return f

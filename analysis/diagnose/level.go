@@ -17,7 +17,8 @@ func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisec
 
 func levelOf(s *result.Segment) *level {
 	latency, seconds := s.Steady()
-	if latency.Span().Count == 0 || seconds <= 0 {
+	// A wait that was cut off is no latency.
+	if t := &s.Tally; t.Succeeded == 0 || t.Censored.Count > 4*t.Succeeded || latency.Span().Count == 0 || seconds <= 0 {
 		return nil
 	}
 	return &level{s, latency, float64(s.Tally.Succeeded) / seconds, millis(latency.Span().Mean()), millis(latency.Quantile(0.5))}

@@ -19,7 +19,7 @@ func UsualOf(record result.Record) (*result.Usual, error) {
 	}
 	usual := &result.Usual{ID: r.ID, P50: result.Round(max(e.steady.p50, e.p50)), P99: result.Millis(e.steady.latency.Quantile(0.99))}
 	if peak := e.peak(); peak != nil {
-		usual.RPS = result.Round(peak.rps)
+		usual.RPS, usual.Users = result.Round(peak.rps), peak.users()
 	}
 	return usual, nil
 }
@@ -54,7 +54,7 @@ func (e *evidence) missed() string {
 		return fmt.Sprintf("the median is %s without load, and was %s in %s", result.FormatMillis(e.p50), result.FormatMillis(u.P50), u.ID)
 	case e.steady != nil && millis(e.steady.latency.Quantile(0.99)) > tailSlack*u.P99+noise:
 		return fmt.Sprintf("p99 is %s, and was %s in %s", result.FormatMillis(millis(e.steady.latency.Quantile(0.99))), result.FormatMillis(u.P99), u.ID)
-	case peak.rps < throughputSlack*u.RPS:
+	case peak.rps < throughputSlack*u.RPS && (e.levels[len(e.levels)-1].users() >= u.Users || len(e.queued()) > 0):
 		return fmt.Sprintf("throughput peaks at %s, and reached %s in %s", perSecond(peak.rps), perSecond(u.RPS), u.ID)
 	default:
 		return ""

@@ -62,7 +62,7 @@ func unanswered(s *result.Segment) *result.Finding {
 		Cause: result.CauseUnknown, Severity: result.High, Confidence: result.High,
 		Summary:  share(t.Unfinished, t.Sent) + " of requests had no reply by the end of the test.",
 		Evidence: []string{"they had waited up to " + result.FormatMillis(result.Millis(t.Censored.Max))},
-		Advice:   []string{"Send one request with --requests 1 to see whether the server hangs or is only overloaded."},
+		Advice:   []string{"Send one request, by `perflab run` with --requests 1, to see whether the server hangs or is only overloaded."},
 	}
 }
 

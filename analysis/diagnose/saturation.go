@@ -26,6 +26,9 @@ type plateau struct {
 
 func (e *evidence) plateau() *plateau {
 	queued := e.queued()
+	if e.kind == result.KindCapacity {
+		return e.plateauOfSearch()
+	}
 	if len(queued) == 0 {
 		return e.plateauOfRun()
 	}
@@ -40,6 +43,16 @@ func (e *evidence) plateau() *plateau {
 		p.confidence = result.High
 		p.evidence = fmt.Sprintf("throughput stays near %s from %s up, while latency rises from %s with one user to %s with %d",
 			perSecond(p.rps), result.Plural(queued[0].users(), "user"), result.FormatMillis(e.mean), result.FormatMillis(last.mean), last.users())
+	}
+	return p
+}
+
+// plateauOfSearch is the overloaded step that served most, which is what the server can.
+func (e *evidence) plateauOfSearch() (p *plateau) {
+	for _, s := range e.steps {
+		if l := levelOf(s); l != nil && e.first != nil && l.rps < 0.98*s.Load.Rate && s.Tally.ErrorPct() < 1 && l.queues(e.mean, e.p50) && (p == nil || l.rps > p.rps) {
+			p = &plateau{l, e.mean, fmt.Sprintf("one user waits %s; %s it serves %s, and a backlog grows", result.FormatMillis(e.mean), l.describe(), perSecond(l.rps)), result.Medium}
+		}
 	}
 	return p
 }
@@ -185,6 +198,9 @@ func (e *evidence) pool(p *plateau) *result.Finding {
 		}),
 		Gain: fmt.Sprintf("%s would get up to %s at %s, in place of %s at %s", result.Plural(p.users(), "user"),
 			perSecond(1000*float64(p.users())/p.unloaded), result.FormatMillis(p.unloaded), perSecond(p.rps), result.FormatMillis(p.mean)),
+	}
+	if p.Load.Rate > 0 {
+		f.Gain = "a pool twice as large would serve up to " + perSecond(2*p.rps)
 	}
 	if e.server.Opaque() || p.Usage.Watched == 0 {
 		f.Confidence = map[result.Level]result.Level{result.High: result.Medium, result.Medium: result.Low}[p.confidence]

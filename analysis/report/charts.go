@@ -99,7 +99,9 @@ func chartsOf(record result.Record) []chart {
 // loadCharts draw throughput and latency against users, which double from step to step, or against the rate.
 func loadCharts(r result.Result) []chart {
 	byRate := r.Kind == result.KindCapacity
-	steps := slices.DeleteFunc(slices.Clone(r.Curve), func(s result.Step) bool { return s.Role != result.RoleMeasured || s.P50 == nil || s.P99 == nil })
+	steps := slices.DeleteFunc(slices.Clone(r.Curve), func(s result.Step) bool {
+		return s.Role != result.RoleMeasured || byRate && s.Rate == 0 || s.P50 == nil || s.P99 == nil
+	})
 	slices.SortStableFunc(steps, func(a, b result.Step) int { return cmp.Compare(a.Rate, b.Rate) })
 	var rps, p50, p99 []point
 	var ticks []tick

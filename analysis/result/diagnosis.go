@@ -16,6 +16,8 @@ type Usual struct {
 	P50 float64 `json:"p50_ms"`
 	P99 float64 `json:"p99_ms"`
 	RPS float64 `json:"rps,omitempty"`
+	// Users is how many it took for RPS.
+	Users int `json:"users,omitempty"`
 }
 
 // Diagnosis is the body of a diagnosis.

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -14,17 +15,18 @@ import (
 // Capacity searches for the highest fixed rate that meets r's objective. In r's load,
 // Rate and RateCap bound the search, Duration bounds its time, and Block is the length of a step if that was chosen.
 func Capacity(ctx context.Context, r result.Result, journal Journal, target Target) result.Result {
-	const usualTime, confirming, fastest = 40, 3, 10_000_000
+	const usualTime, usualSteps, confirming, fastest = 40, 4, 3, 10_000_000
 	bounds := *r.Load
 	s := newStepper(ctx, r, journal, target, min(usualTime, bounds.Duration))
 	defer s.close()
 	objective, _ := gate.ParseObjective(r.Objective.SLO) // it was validated
 
 	first := s.users(1, min(1.5, bounds.Duration))
+	first.Drain = first.Timeout
 	if first.Requests = 30; bounds.Rate > 0 {
 		first.RateCap = bounds.Rate
 	}
-	alone := s.step(result.RoleWarmUp, first, nil)
+	alone := s.step(result.RoleMeasured, first, nil)
 	s.check(s.hopeless(s.ctx, true))
 	latency := result.Seconds(max(alone.Tally.Latency.Quantile(0.5).Seconds(), 1e-4))
 
@@ -44,6 +46,7 @@ func Capacity(ctx context.Context, r result.Result, journal Journal, target Targ
 			l.Duration, role = max(min(confirming*l.Duration, 12), 1.5*l.Duration), result.RoleSustained
 		}
 		if s.spent()+l.Duration > bounds.Duration {
+			s.outOfTime(s.spent()+confirming*usualSteps*l.Duration, len(s.segments) == 1)
 			break
 		}
 		s.expected = max(s.expected, s.spent()+2*l.Duration)
@@ -64,10 +67,24 @@ func Capacity(ctx context.Context, r result.Result, journal Journal, target Targ
 		return r
 	}
 	r.Capacity, r.Findings = search.Answer(), diagnose.Analyse(s.record(r), "").Findings
-	if alone.Tally.Succeeded == 0 && alone.Tally.Failed > 0 {
+	if alone.Tally.Succeeded == 0 && r.Status == result.Completed {
 		r.Capacity = &result.Capacity{LimitedBy: result.LimitErrors, Answer: "No rate meets the objective: even one user gets no success."}
 	}
+	if r.MaxRPS == 0 && !r.AtLeast {
+		r.Gates = []result.Gate{{Threshold: "some rate meets the objective", Detail: "none did"}}
+	}
 	return r
+}
+
+// outOfTime fails a search that has had no time for any rate, and adds a note to one that has.
+func (s *stepper) outOfTime(needed result.Seconds, fatal bool) {
+	problem := result.Invalidf("%s is too short for this search", result.FormatSeconds(s.r.Load.Duration)).
+		WithFix(fmt.Sprintf("Set --duration to about %.0f seconds.", needed))
+	if fatal {
+		s.abort(problem)
+	} else {
+		s.r.Notes = append(s.r.Notes, problem.Message+". "+problem.Fix)
+	}
 }
 
 // atRate is a step that is long against the latency and holds enough arrivals. It has only
@@ -94,9 +111,16 @@ func overloaded(s *result.Segment) bool {
 func (s *stepper) recover(latency, until result.Seconds) {
 	const patience, rest = 10, 0.3
 	s.target.Runner.Close()
+	gone := false
 	for until = min(until, s.spent()+patience); s.spent() < until && s.ctx.Err() == nil; {
-		if t := s.single(rest).Tally; t.Succeeded > 0 && result.Seconds(t.Latency.Span().Max.Seconds()) < 2*latency+0.01 {
+		t := s.single(rest).Tally
+		if t.Succeeded > 0 && result.Seconds(t.Latency.Span().Max.Seconds()) < 2*latency+0.01 {
 			return
 		}
+		gone = len(t.Statuses) == 0
+	}
+	if gone {
+		s.abort(result.Errorf(result.CodeAborted, "the server stopped answering during the search, and has not come back").
+			WithFix("See whether it crashed or hangs. Its capacity lies below the last rate that was tried."))
 	}
 }

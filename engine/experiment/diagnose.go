@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"fmt"
 
 	"perflab/analysis/diagnose"
 	"perflab/analysis/result"
@@ -26,7 +27,9 @@ func Diagnose(ctx context.Context, r result.Result, journal Journal, target Targ
 	s := newStepper(ctx, r, journal, target, budget)
 	defer s.close()
 
-	alone := s.step(result.RoleMeasured, s.users(1, aloneShare*budget), nil)
+	first := s.users(1, aloneShare*budget)
+	first.Drain = first.Timeout
+	alone := s.step(result.RoleMeasured, first, nil)
 	s.check(s.hopeless(s.ctx, true))
 	if alone.Tally.Succeeded > 0 {
 		latency := result.Seconds(alone.Tally.Latency.Span().Mean().Seconds())
@@ -45,6 +48,9 @@ func Diagnose(ctx context.Context, r result.Result, journal Journal, target Targ
 	if r = s.finish(); r.Status != result.Failed {
 		a := diagnose.Analyse(s.record(r), "")
 		r.Diagnosis, r.Findings, r.Notes = &a.Diagnosis, a.Findings, append(a.Notes, r.Notes...)
+		if spent := s.spent(); spent > 1.25*budget+1 {
+			r.Notes = append(r.Notes, fmt.Sprintf("It took %.0f s in place of %g, because each step has to outlast a request and wait for the last.", spent, budget))
+		}
 	}
 	return r
 }

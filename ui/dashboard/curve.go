@@ -18,7 +18,7 @@ func (s *shared) curveView(r result.Result, room int) []string {
 	var rows []row
 	var rps, latency float64
 	for i, step := range r.Curve {
-		if step.Role != result.RoleProbe && step.Role != result.RoleWarmUp {
+		if step.Role != result.RoleProbe && (r.Kind != result.KindCapacity || step.Rate > 0) {
 			rows, rps = append(rows, row{step, i == report.Knee(r)}), max(rps, step.RPS)
 			latency = max(latency, *cmp.Or(step.P99, new(0.0)))
 		}

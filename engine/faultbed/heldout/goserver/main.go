@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command goserver serves one held-out case on $PORT. Its arguments choose the fault.
 package main
 
