@@ -66,7 +66,7 @@ func (l *Lab) List(f Filter) (result.List, error) {
 	switch {
 	case f.Kind != "" && !slices.Contains(result.Kinds, f.Kind):
 		return result.List{}, result.Invalidf("%q is not a kind of result", f.Kind).WithFix("Set --kind to one of " + result.Join(result.Kinds) + ".")
-	case f.Status != "" && !slices.Contains(result.Statuses, f.Status):
+	case f.Status != "" && !slices.Contains(result.Statuses, f.Status) && !slices.Contains(result.Verdicts, result.Verdict(f.Status)):
 		return result.List{}, result.Invalidf("%q is not a status", f.Status).WithFix("Set --status to one of " + result.Join(result.Statuses) + ".")
 	case f.Limit < 0 || f.Limit > maxPage || f.Offset < 0:
 		return result.List{}, result.Invalidf("the page is out of range").WithFix("Set --limit from 1 to 10000, and --offset to 0 or more.")

@@ -30,7 +30,7 @@ func DescribeStep(s result.Step) string {
 func Knee(r result.Result) int {
 	knee, peak, most := -1, 0.0, 0
 	for i, s := range r.Curve {
-		if r.Capacity != nil && s.Broke == "" && s.Rate > 0 && s.Rate == r.MaxRPS {
+		if r.Capacity != nil && !r.AtLeast && s.Broke == "" && s.Rate > 0 && s.Rate == r.MaxRPS {
 			knee = i
 		}
 		if s.Role == result.RoleMeasured {

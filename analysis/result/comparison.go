@@ -13,6 +13,9 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+// Verdicts lists them all.
+var Verdicts = []Verdict{Faster, Slower, Equivalent, Inconclusive}
+
 // Metric is a figure that sides are compared by.
 type Metric string
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"perflab/analysis/capacity"
 	"perflab/analysis/diagnose"
@@ -69,6 +70,9 @@ func Capacity(ctx context.Context, r result.Result, journal Journal, target Targ
 	r.Capacity, r.Findings = search.Answer(), diagnose.Analyse(s.record(r), "").Findings
 	if alone.Tally.Succeeded == 0 && r.Status == result.Completed {
 		r.Capacity = &result.Capacity{LimitedBy: result.LimitErrors, Answer: "No rate meets the objective: even one user gets no success."}
+	}
+	if len(objective) == 0 {
+		r.Answer = strings.ReplaceAll(r.Answer, "meets the objective", "runs without errors or a backlog")
 	}
 	if r.MaxRPS == 0 && !r.AtLeast {
 		r.Gates = []result.Gate{{Threshold: "some rate meets the objective", Detail: "none did"}}

@@ -59,7 +59,8 @@ func (s *Store) Get(ref string) (result.Result, error) {
 
 // Filter selects results. What is empty selects all.
 type Filter struct {
-	Kind   result.Kind
+	Kind result.Kind
+	// Status may also be a verdict.
 	Status result.Status
 	// Text is part of the target or of the name.
 	Text string
@@ -86,7 +87,7 @@ var orderings = map[Order]string{ByThroughput: "rps DESC, ", ByLatency: "p99 DES
 
 // List returns one page of the results that match, newest first unless sorted, and how many match in all.
 func (s *Store) List(f Filter) (page []result.Summary, total int, err error) {
-	const matching = ` FROM results WHERE ?1 IN ('', kind) AND ?2 IN ('', status)
+	const matching = ` FROM results WHERE ?1 IN ('', kind) AND (?2 IN ('', status) OR kind IN ('run', 'comparison') AND ?2 = summary ->> 'verdict')
 		AND (?3 = '' OR instr(lower(target || ' ' || name), lower(?3)))
 		AND (?4 = '' OR EXISTS (SELECT 1 FROM json_each(summary, '$.tags') WHERE value = ?4)) AND ?5 IN ('', target)`
 	order := ` ORDER BY ` + orderings[f.Order] + `seq DESC`

@@ -41,9 +41,10 @@ func (s *shared) act(msg tea.KeyPressMsg, r result.Summary) tea.Cmd {
 	case key.Matches(msg, keyHistory):
 		return send(openMsg{&historyScreen{shared: s, target: r.Target}})
 	case key.Matches(msg, keyRename):
-		return send(askMsg{s.askText("Name "+r.ID+":", r.Name, "none", func(name string) tea.Cmd {
-			return s.do("", func() error { _, err := s.lab.Rename(r.ID, strings.TrimSpace(name)); return err })
-		})})
+		return send(s.askUntilDone("Name "+r.ID+":", r.Name, "none", func(name string) (string, error) {
+			_, err := s.lab.Rename(r.ID, name)
+			return "", err
+		}))
 	case key.Matches(msg, keyDelete):
 		return s.confirmDelete([]string{r.ID})
 	case key.Matches(msg, keySave):

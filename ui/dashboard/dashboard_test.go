@@ -88,7 +88,7 @@ func TestWorkingWithResults(t *testing.T) {
 	d.await("/newer vs /older (swapped)")
 	d.press(tea.KeyEscape)
 
-	d.typeText("/kind:run old")
+	d.typeText("/kind:r old")
 	d.press(tea.KeyEnter)
 	d.await("1 of 1", "▸ "+older)
 	d.typeText("e")

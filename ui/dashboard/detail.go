@@ -70,6 +70,9 @@ func (d *detailScreen) summary() result.Summary {
 
 func (d *detailScreen) keys() []key.Binding {
 	s := d.summary()
+	if d.swapped {
+		return []key.Binding{keyBack, keyScroll, letter("v", "swap back")}
+	}
 	return append([]key.Binding{keyBack, keyScroll, when(keyStop, s.Status.Active()), when(keySwap, s.Verdict != "")}, actionKeys(s)...)
 }
 
@@ -90,6 +93,8 @@ func (d *detailScreen) update(msg tea.Msg) tea.Cmd {
 		case key.Matches(msg, keySwap):
 			d.swapped = !d.swapped
 			return d.refresh()
+		case d.swapped:
+			return send(noticeMsg{err: result.Invalidf("The swap is only a view").WithFix("Press v to act on the result as it is stored.")})
 		default:
 			return d.act(msg, d.summary())
 		}
@@ -103,7 +108,11 @@ func (d *detailScreen) content() []string {
 		return nil
 	}
 	if now := (drawing{d.detail, d.width, d.height, d.styles.dark}); now != d.drawnFor {
-		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, max(d.height-textRoom, roomy)), d.figures(d.detail.Result)), now
+		height := max(d.height-textRoom, roomy)
+		if d.detail.swapped {
+			height = min(height, d.height-1) // the verdict is what a swap is for
+		}
+		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, height), d.figures(d.detail.Result)), now
 	}
 	return d.lines
 }

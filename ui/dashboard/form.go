@@ -188,14 +188,14 @@ func (f *formScreen) view() []string {
 		if text := field.text(); text != "" {
 			if err := field.apply(&entry{}, text); err != nil {
 				lead = st.bad.Render(" ✗ " + left(field.label, labels))
-				trouble = append(trouble, wrap(st.bad.Render("✗ ")+report.Safe(field.label+": "+err.Error()), f.width)...)
+				trouble = append(trouble, wrap(st.bad.Render("✗ ")+report.Safe(field.label+": "+err.Error()+". "+respell(result.AsError(err).Fix)), f.width)...)
 			}
 		}
 		field.input.SetWidth(max(f.width-labels-5, 1))
 		lines = append(lines, lead+field.input.View())
 	}
 	if f.problem != nil {
-		trouble = slices.Concat(wrap(st.bad.Render("✗ ")+report.Safe(f.problem.Message), f.width), wrap("→ "+strings.ReplaceAll(f.problem.Fix, "--", ""), f.width))
+		trouble = slices.Concat(wrap(st.bad.Render("✗ ")+report.Safe(f.problem.Message), f.width), wrap("→ "+strings.ReplaceAll(respell(f.problem.Fix), "--", ""), f.width))
 	}
 	lines = append(lines, fit(trouble, max(len(trouble), 1))...)
 	offered, rows := f.suggestions(), max(f.height-len(lines)-1, 1)

@@ -35,7 +35,7 @@ func loadField[N int | float64 | result.Seconds](label, placeholder string, pars
 	return fieldKind{label: label, placeholder: placeholder, apply: func(e *entry, text string) error {
 		value, err := parse(text)
 		if err != nil {
-			return result.Invalidf("%q is not a number that fits here", text)
+			return result.Invalidf("%q is not a number that fits here", text).WithFix("Write it like 20, or leave it empty.")
 		}
 		var alone engine.LoadRequest
 		*field(&alone), *field(&e.load) = &value, &value

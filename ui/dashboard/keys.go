@@ -73,3 +73,11 @@ func stride(msg tea.KeyPressMsg, pageSize int) int {
 func moved(at int, msg tea.KeyPressMsg, pageSize, last int) int {
 	return max(min(at+stride(msg, pageSize), last), 0)
 }
+
+// respell puts advice into the dashboard's words, where it has any for what the command line does.
+var respell = strings.NewReplacer(
+	"Wait for its end with `perflab show`, or end it with `perflab stop`", "Wait for its end, or press s to stop it", "End it first with `perflab stop`", "Press s to stop it first",
+	"Give `perflab rerun` the id of", "Press r on", "Give --name", "Give it", "with `perflab baseline save`", "with p and then b",
+	"Set --users", "Set it", "Set --duration", "Set it", "Set --rate", "Set it", "Give --slo", "Give it",
+	"say so with --expect-status", "use `perflab run` with --expect-status",
+).Replace

@@ -23,6 +23,7 @@ type model struct {
 	question  *question
 	approvals approvals
 	notice    noticeMsg
+	noticed   time.Time
 	rows      int
 	// frame is the view, until a message may have changed it.
 	frame *tea.View
@@ -67,6 +68,10 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case changedMsg:
 		return m.snapshot()
 	case snapshotMsg:
+		const longEnough = 4 * time.Second
+		if m.notice.err != nil && m.now().Sub(m.noticed) > longEnough {
+			m.notice = noticeMsg{} // the store has moved on, so it may no longer be true
+		}
 		return tea.Batch(m.approvals.take(msg.waiting), m.handle(msg.content), m.awaitChange(msg.revision))
 	case openMsg:
 		m.above = append(m.above, msg.screen)
@@ -79,8 +84,10 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		return m.results.update(msg)
 	case askMsg:
 		m.question = msg.question
+	case reaskMsg:
+		return m.handle(msg())
 	case noticeMsg:
-		m.notice = msg
+		m.notice, m.noticed = msg, m.now()
 	case tea.KeyPressMsg:
 		return m.press(msg)
 	case nil:
@@ -176,17 +183,20 @@ func (m *model) statusLines() []string {
 	const most = 3
 	lines := []string{""}
 	switch {
-	case m.question != nil:
-		lines = []string{m.question.view(m.shared)}
 	case m.notice.err != nil:
 		problem := result.AsError(m.notice.err)
-		lines = wrap(m.styles.warning.Render("! ")+report.Safe(problem.Message+". "+problem.Fix), m.width)
+		lines = wrap(m.styles.warning.Render("! ")+report.Safe(problem.Message+". "+respell(problem.Fix)), m.width)
 	case m.notice.text != "":
 		lines = wrap(m.styles.good.Render("✓ ")+report.Safe(m.notice.text), m.width)
 	case m.options.MCPError != nil:
 		lines = []string{m.styles.faint.Render(" " + m.options.MCPError.Message + "; try --listen")}
 	}
-	return lines[:min(len(lines), most)]
+	if lines = lines[:min(len(lines), most)]; m.question == nil {
+		return lines
+	} else if m.notice.err == nil {
+		lines = nil
+	}
+	return append(lines, m.question.view(m.shared))
 }
 
 func (s *shared) hint(b key.Binding) string {

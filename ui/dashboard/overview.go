@@ -42,6 +42,9 @@ func (s *shared) heading(d *detail) []string {
 		about += s.styles.faint.Render(" · " + report.Safe(load))
 	}
 	title := " " + s.styles.title.Render(report.Safe(report.Title(d.Summary())))
+	if c := d.Comparison; c != nil && len(c.Baseline.Runs) > 0 {
+		about += s.styles.faint.Render(" · " + report.Safe(result.Join(c.Candidate.Runs)+" against "+result.Join(c.Baseline.Runs)))
+	}
 	if d.swapped {
 		title += s.styles.warning.Render(" (swapped)")
 	}
@@ -59,7 +62,7 @@ func (s *shared) conclusion(r result.Result) []string {
 	}
 	switch {
 	case r.Error != nil:
-		return append(wrap(s.styles.bad.Render("✗ ")+report.Safe(r.Error.Message), s.width), wrap("→ "+report.Safe(r.Error.Fix), s.width)...)
+		return append(wrap(s.styles.bad.Render("✗ ")+report.Safe(r.Error.Message), s.width), wrap("→ "+report.Safe(respell(r.Error.Fix)), s.width)...)
 	case r.Status == result.Waiting:
 		return wrap("Nothing is sent until you answer below.", s.width)
 	case r.Status == result.Queued:

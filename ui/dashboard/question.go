@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"strings"
+
 	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
@@ -43,6 +45,22 @@ func (s *shared) askText(label, text, placeholder string, submit func(string) te
 	q.input.Focus()
 	return q
 }
+
+// askUntilDone asks again, with the text as it was typed, for as long as work refuses it.
+func (s *shared) askUntilDone(label, text, placeholder string, work func(text string) (done string, err error)) tea.Msg {
+	return askMsg{s.askText(label, text, placeholder, func(typed string) tea.Cmd {
+		return func() tea.Msg {
+			done, err := work(strings.TrimSpace(typed))
+			if err != nil {
+				return tea.BatchMsg{send(noticeMsg{err: err}), send(reaskMsg(func() tea.Msg { return s.askUntilDone(label, typed, placeholder, work) }))}
+			}
+			return noticeMsg{text: done}
+		}
+	})}
+}
+
+// reaskMsg makes its question on the screen's goroutine, which owns the styles.
+type reaskMsg func() tea.Msg
 
 func (q *question) press(msg tea.KeyPressMsg) (cmd tea.Cmd, done bool) {
 	switch name := msg.String(); {

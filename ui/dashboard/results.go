@@ -9,6 +9,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
+	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine"
 	"perflab/engine/demo"
@@ -49,10 +50,14 @@ func newResultsScreen(s *shared) *resultsScreen { return &resultsScreen{shared: 
 func filterOf(query string) (f engine.Filter) {
 	var words []string
 	for word := range strings.FieldsSeq(query) {
-		switch name, value, _ := strings.Cut(word, ":"); {
-		case name == "kind" && slices.Contains(result.Kinds, result.Kind(value)):
-			f.Kind = result.Kind(value)
-		case name == "status" && slices.Contains(result.Statuses, result.Status(value)):
+		name, value, _ := strings.Cut(word, ":")
+		kind := slices.IndexFunc(result.Kinds, func(k result.Kind) bool {
+			return value != "" && (shortKinds[k] == value || strings.HasPrefix(string(k), value))
+		})
+		switch {
+		case name == "kind" && kind >= 0:
+			f.Kind = result.Kinds[kind]
+		case name == "status" && (slices.Contains(result.Statuses, result.Status(value)) || slices.Contains(result.Verdicts, result.Verdict(value))):
 			f.Status = result.Status(value)
 		case name == "tag" && value != "":
 			f.Tag = value
@@ -130,7 +135,7 @@ func (r *resultsScreen) update(msg tea.Msg) tea.Cmd {
 
 func (r *resultsScreen) filterQuestion() *question {
 	apply := func(query string) tea.Cmd {
-		r.query = strings.TrimSpace(query)
+		r.query, r.marked = strings.TrimSpace(query), nil // a mark out of sight could be deleted unseen
 		return r.toTop()
 	}
 	q := r.askText("Filter:", r.query, "part of a URL or name, kind:run, status:failed, tag:main", apply)
@@ -164,9 +169,10 @@ func (r *resultsScreen) press(msg tea.KeyPressMsg) tea.Cmd {
 		r.order = engine.Orders[(slices.Index(engine.Orders, r.order)+1)%len(engine.Orders)]
 		return r.toTop()
 	case key.Matches(msg, keyImport):
-		return send(askMsg{r.askText("Baseline file:", "", "its path", func(path string) tea.Cmd {
-			return func() tea.Msg { return started(r.lab.AddBaseline(person, strings.TrimSpace(path), "")) }
-		})})
+		return send(r.askUntilDone("Baseline file:", "", "its path", func(path string) (string, error) {
+			added, err := r.lab.AddBaseline(person, path, "")
+			return added.ID + " is in the list: " + added.Target, err
+		}))
 	case msg.String() == "esc" && len(marked) > 0:
 		r.marked = nil
 	case msg.String() == "esc":
@@ -219,7 +225,8 @@ func (r *resultsScreen) view() []string {
 	case !r.loaded:
 		return nil
 	case r.page.Total == 0 && r.query != "":
-		return []string{"", r.styles.title.Render(" No result matches the filter."), "", " Press " + r.styles.key.Render("esc") + " to see them all."}
+		return append([]string{"", r.styles.title.Render(" No result matches " + report.Safe(r.query)), "", " Press " + r.styles.key.Render("esc") + " to see them all.", ""},
+			wrap(r.styles.faint.Render("After kind: comes one of "+result.Join(result.Kinds)+". After status: comes one of "+result.Join(result.Statuses)+", "+result.Join(result.Verdicts)+"."), r.width)...)
 	case r.page.Total == 0:
 		return r.emptyView()
 	}

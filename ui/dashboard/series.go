@@ -51,7 +51,7 @@ func (s *shared) readDetail(id string, columns int, known *detail) *detail {
 		newest = columns
 	}
 	intervals, _ := s.lab.Intervals(id, newest) // without them the figures still show
-	intervals = slices.DeleteFunc(intervals, func(i result.Interval) bool { return i.Role == result.RoleProbe })
+	intervals = withoutSlivers(slices.DeleteFunc(intervals, func(i result.Interval) bool { return i.Role == result.RoleProbe }))
 	d := &detail{Result: r, columns: map[result.Side][]moment{}, latency: map[result.Side]result.Histogram{}}
 	d.setAxis(intervals, columns)
 	if r.Kind != result.KindComparison {
@@ -68,6 +68,18 @@ func (s *shared) readDetail(id string, columns int, known *detail) *detail {
 		d.columns[side], d.latency[side] = d.resample(report.ForCharts(result.Record{Result: r, Intervals: own}, all.Span().Mean()), columns), all
 	}
 	return d
+}
+
+// withoutSlivers merges the moment that ends a segment into the interval before it. A few replies in a millisecond are no rate.
+func withoutSlivers(intervals []result.Interval) (whole []result.Interval) {
+	for _, i := range intervals {
+		if last := len(whole) - 1; last >= 0 && whole[last].Segment == i.Segment && i.Width < columnSpan*3/4 {
+			whole[last].Merge(i)
+		} else {
+			whole = append(whole, i)
+		}
+	}
+	return whole
 }
 
 // setAxis spans a result that has ended. A running one fills its planned time from the left, and a run scrolls if that is too long.
