@@ -6,6 +6,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -85,17 +86,25 @@ func run() error {
 // contest takes the tools in turn within each round, so that a drift of the machine falls on all of them.
 func contest(c benchCase, contenders []tool) error {
 	runs := make([][]measurement, len(contenders))
+	gaveNothing := make([]bool, len(contenders))
 	for range *rounds {
 		for i, t := range contenders {
+			if gaveNothing[i] {
+				continue
+			}
 			awaitIdle(c.idleURL)
 			m, err := measure(t, c)
-			if err != nil {
+			if gaveNothing[i] = i > 0 && errors.Is(err, errNoSuccess); err != nil && !gaveNothing[i] {
 				return fmt.Errorf("%s, %s: %w", c.name, t.name, err)
 			}
 			runs[i] = append(runs[i], m)
 		}
 	}
 	for i, t := range contenders {
+		if gaveNothing[i] {
+			fmt.Printf("| | %s | no request succeeded in time | | | |\n", t.name)
+			continue
+		}
 		name, ratio := c.name, ""
 		if i > 0 {
 			name, ratio = "", fmt.Sprintf("%.2f", median(func(round int) float64 { return runs[i][round].cpuMicros / runs[0][round].cpuMicros }))

@@ -16,6 +16,8 @@ import (
 
 type measurement struct{ rps, cpuMicros, peakMB float64 }
 
+var errNoSuccess = errors.New("no request succeeded")
+
 // measure charges a tool all the CPU of its process: start-up, connecting and reporting too.
 func measure(t tool, c benchCase) (measurement, error) {
 	args, err := t.command(c)
@@ -39,7 +41,7 @@ func measure(t tool, c benchCase) (measurement, error) {
 	}
 	successes, err := t.successes(c, output.Bytes())
 	if err == nil && successes == 0 {
-		err = errors.New("no request succeeded; try a longer -d")
+		err = errNoSuccess
 	}
 	m.rps = float64(successes) / duration.Seconds()
 	m.cpuMicros = float64((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Microseconds()) / float64(successes)
