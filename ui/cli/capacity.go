@@ -21,15 +21,13 @@ func (a *app) capacityCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringArrayVar(&req.SLO, "slo", nil, "what counts as fast enough, such as 'p99<200ms'; repeatable")
+	addSLOFlag(flags, &req.SLO)
 	flags.Var(numberFlag(&req.MaxRate, "/s"), "max-rate", "highest rate to try")
 	flags.Var(secondsFlag(&req.Step), "step", "how long to hold each rate (2s, or more for a slow endpoint)")
 	flags.VarP(secondsFlag(&req.Duration), "duration", "d", "most time for the whole search (3m)")
 	flags.VarP(countFlag(&req.Users), "users", "c", "most requests in flight at once (10000)")
 	flags.VarP(secondsFlag(&req.Timeout), "timeout", "m", "limit for one request (10s)")
 	addRequestFlags(flags, &req.Request)
-	addLabelFlags(flags, &req.Labels)
-	a.addJSONFlag(cmd)
+	a.finishTestFlags(cmd, &req.Labels)
 	return cmd
 }

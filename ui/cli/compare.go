@@ -24,14 +24,12 @@ perflab compare tag:main tag:branch --fail-on-regression`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	addRuleFlags(flags, &req.Rule)
 	addLoadFlags(flags, &req.Load)
 	flags.Lookup("duration").Usage = "how long to measure each side (10s)"
 	flags.Lookup("warm-up").Usage = "load for each side first, recorded apart (at most 1s)"
 	flags.Var(secondsFlag(&req.Block), "block", "length of each block (100ms, or 5 times the latency)")
 	addRequestFlags(flags, &req.Request)
-	addLabelFlags(flags, &req.Labels)
-	a.addJSONFlag(cmd)
+	a.finishTestFlags(cmd, &req.Labels)
 	return cmd
 }

@@ -24,14 +24,12 @@ perflab diagnose https://staging.example.com/orders --metrics https://staging.ex
 		}),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringArrayVar(&req.SLO, "slo", nil, "what counts as fast enough, such as 'p99<200ms'; repeatable")
+	addSLOFlag(flags, &req.SLO)
 	flags.StringVar(&req.Baseline, "baseline", "", "an earlier run or diagnosis that was fast enough")
 	flags.VarP(secondsFlag(&req.Duration), "duration", "d", "time for the whole experiment (30s)")
 	flags.VarP(countFlag(&req.Users), "users", "c", "most users to try (256)")
 	flags.VarP(secondsFlag(&req.Timeout), "timeout", "m", "limit for one request (10s)")
 	addRequestFlags(flags, &req.Request)
-	addLabelFlags(flags, &req.Labels)
-	a.addJSONFlag(cmd)
+	a.finishTestFlags(cmd, &req.Labels)
 	return cmd
 }

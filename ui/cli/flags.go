@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"perflab/analysis/result"
@@ -127,7 +128,15 @@ func addRuleFlags(flags *pflag.FlagSet, rule *engine.RuleRequest) {
 	flags.BoolVar(&rule.FailOnRegression, "fail-on-regression", false, "exit 1 if the candidate is slower or fails more, and 3 if that cannot be decided")
 }
 
-func addLabelFlags(flags *pflag.FlagSet, labels *result.Labels) {
+func addSLOFlag(flags *pflag.FlagSet, slo *[]string) {
+	flags.StringArrayVar(slo, "slo", nil, "what counts as fast enough, such as 'p99<200ms'; repeatable")
+}
+
+// finishTestFlags adds the flags that every test ends with, and has the help list all in the order they were added.
+func (a *app) finishTestFlags(cmd *cobra.Command, labels *result.Labels) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
 	flags.StringVar(&labels.Name, "name", "", "name that then works in place of the id")
 	flags.StringSliceVar(&labels.Tags, "tag", nil, "label to find the result by; repeatable")
+	a.addJSONFlag(cmd)
 }

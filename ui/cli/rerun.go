@@ -21,11 +21,9 @@ func (a *app) rerunCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	addRuleFlags(flags, &req.Rule)
 	flags.StringVar(&req.Again.URL, "url", "", "URL in place of the stored one")
 	addCredentialFlags(flags, &req.Again)
-	addLabelFlags(flags, &req.Labels)
-	a.addJSONFlag(cmd)
+	a.finishTestFlags(cmd, &req.Labels)
 	return cmd
 }

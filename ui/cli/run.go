@@ -22,13 +22,11 @@ perflab run localhost:8080/search --rate 500 --threshold 'p99<200ms'`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	addLoadFlags(flags, &req.Load)
 	flags.VarP(countFlag(&req.Load.Requests), "requests", "n", "send exactly this many requests")
 	flags.Var(secondsFlag(&req.Load.Drain), "drain", "time that requests in flight at the deadline get to finish (5s)")
 	flags.StringArrayVar(&req.Load.Thresholds, "threshold", nil, "exit 1 unless this holds, such as 'p99<200ms'; repeatable")
 	addRequestFlags(flags, &req.Request)
-	addLabelFlags(flags, &req.Labels)
-	a.addJSONFlag(cmd)
+	a.finishTestFlags(cmd, &req.Labels)
 	return cmd
 }
