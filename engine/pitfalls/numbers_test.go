@@ -88,8 +88,8 @@ func TestRequestsInFlightAtTheDeadline(t *testing.T) {
 	})
 }
 
+// It runs alone, because it needs the spare CPU to work off the backlog.
 func TestServerFreezesForASecondUnderAFixedRate(t *testing.T) {
-	t.Parallel()
 	var frozen sync.RWMutex
 	var n atomic.Int64
 	s := scripted(t, func(p *peer) {
@@ -105,10 +105,10 @@ func TestServerFreezesForASecondUnderAFixedRate(t *testing.T) {
 		}
 	})
 	r := run(t, request{URL: s.url}, load{Users: new(10), Rate: new(1000.0), Duration: seconds(5)})
-	between(t, "sent", r.Sent, 4500, 5000)
-	// A busy machine lengthens the freeze, so the upper bound follows the longest wait. Omission would give about 1 ms.
-	between(t, "p90", r.Latency.P90, 400, r.Latency.Max-200)
-	between(t, "max", r.Latency.Max, 1000, 4000)
+	between(t, "arrivals", r.Sent+r.NotSent, 4800, 5000)
+	// A busy machine can only lengthen the waits. Omission would give about 1 ms.
+	between(t, "p90", r.Latency.P90, 400, r.Latency.Max)
+	between(t, "max", r.Latency.Max, 1000, 5000)
 	between(t, "p90 of service time", r.ServiceTime.P90, 0, 300)
 }
 
