@@ -17,6 +17,8 @@ const (
 	CodeUnreachable Code = "target_unreachable"
 	CodeRejected    Code = "request_rejected"
 	CodeAborted     Code = "aborted"
+	CodeSource      Code = "source_unavailable"
+	CodeCredentials Code = "credentials_refused"
 	CodeStore       Code = "store"
 	CodeInternal    Code = "internal"
 )
