@@ -3,7 +3,6 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"syscall"
 
 	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
 
 	"perflab/analysis/result"
 )
@@ -51,22 +49,14 @@ type Origin struct {
 	Headers map[string]string `yaml:"headers"`
 }
 
-// UnmarshalYAML keeps each value as it was typed. As YAML's numbers, a version 1.10 would go out as 1.1 and a key 007 as 7.
+// UnmarshalYAML keeps each header's value as it was typed.
 func (o *Origin) UnmarshalYAML(decode func(any) error) error {
-	type plain Origin
 	var typed struct {
-		Headers map[string]ast.Node `yaml:"headers"`
+		Headers Headers `yaml:"headers"`
 	}
-	if err := cmp.Or(decode((*plain)(o)), decode(&typed)); err != nil {
-		return err
-	}
-	for name, node := range typed.Headers {
-		switch node.(type) {
-		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
-			o.Headers[name] = node.GetToken().Value
-		}
-	}
-	return nil
+	err := decode(&typed)
+	o.Headers = typed.Headers
+	return err
 }
 
 // Parse reads a file's content. path names it in errors.

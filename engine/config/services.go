@@ -1,5 +1,11 @@
 package config
 
+import (
+	"cmp"
+
+	"github.com/goccy/go-yaml/ast"
+)
+
 // Service says where one service's logs are. It has exactly one source.
 type Service struct {
 	Aliases []string `yaml:"aliases"`
@@ -20,16 +26,35 @@ type Service struct {
 
 // Server is how to reach a store of logs. Its URL and its headers may hold ${NAME}.
 type Server struct {
-	URL     string            `yaml:"url"`
-	Headers map[string]string `yaml:"headers"`
-	CACert  string            `yaml:"cacert"`
+	URL     string  `yaml:"url"`
+	Headers Headers `yaml:"headers"`
+	CACert  string  `yaml:"cacert"`
+}
+
+// Headers are HTTP headers by name.
+type Headers map[string]string
+
+// UnmarshalYAML keeps each value as it was typed. As YAML's numbers, a version 1.10 would go out as 1.1 and a key 007 as 7.
+func (h *Headers) UnmarshalYAML(decode func(any) error) error {
+	var typed map[string]ast.Node
+	if err := cmp.Or(decode((*map[string]string)(h)), decode(&typed)); err != nil {
+		return err
+	}
+	for name, node := range typed {
+		switch node.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
+			(*h)[name] = node.GetToken().Value
+		}
+	}
+	return nil
 }
 
 // Search is a service in Elasticsearch or OpenSearch.
 type Search struct {
 	Server `yaml:",inline"`
-	Index  string `yaml:"index"`
-	// Service is the value of ServiceField. The default is the service's name.
+	// Index is a name, an alias, a data stream or a wildcard, or several with commas. The default is *.
+	Index string `yaml:"index"`
+	// Service is the value of ServiceField. The default is the service's name, and * takes every document.
 	Service string `yaml:"service"`
 	// ServiceField and TimeField are found among the usual ones unless they are given.
 	ServiceField string `yaml:"service_field"`
@@ -50,4 +75,13 @@ type Kubernetes struct {
 	Namespace string `yaml:"namespace"`
 	Context   string `yaml:"context"`
 	Container string `yaml:"container"`
+}
+
+// UnmarshalYAML takes a plain string as the workload.
+func (k *Kubernetes) UnmarshalYAML(decode func(any) error) error {
+	if decode(&k.Workload) == nil {
+		return nil
+	}
+	type plain Kubernetes
+	return decode((*plain)(k))
 }
