@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -84,11 +85,11 @@ func (s *searchSource) fieldCaps(ctx context.Context, fields ...string) (fieldCa
 	case err != nil:
 		return caps, err
 	case a.get("error.type").Str == "index_not_found_exception":
-		return caps, s.noIndex(ctx)
+		return caps, s.noIndex(ctx, quoteForeign(cmp.Or(a.get("error.index").Str, s.index)))
 	case !a.ok() || json.Unmarshal([]byte(a.body), &caps) != nil || caps.Fields == nil:
 		return caps, s.refusal(a)
 	case len(caps.Indices) == 0:
-		return caps, s.noIndex(ctx)
+		return caps, s.noIndex(ctx, s.index)
 	}
 	return caps, nil
 }
@@ -192,9 +193,9 @@ func (l *searchLayout) belongs(document gjson.Result, service string) bool {
 }
 
 // dottedField finds a.b.c however a document divides it between nested objects and dotted keys.
-func dottedField(object gjson.Result, path string) (found gjson.Result) {
+func dottedField(object gjson.Result, field string) (found gjson.Result) {
 	object.ForEach(func(key, value gjson.Result) bool {
-		if rest, ok := strings.CutPrefix(path, key.Str); ok && rest == "" {
+		if rest, ok := strings.CutPrefix(field, key.Str); ok && rest == "" {
 			found = value
 		} else if ok && rest[0] == '.' && value.IsObject() {
 			found = dottedField(value, rest[1:])
@@ -204,17 +205,23 @@ func dottedField(object gjson.Result, path string) (found gjson.Result) {
 	return found
 }
 
-func (s *searchSource) noIndex(ctx context.Context) error {
-	message := "no index at " + s.Shown + " matches " + s.index
+func (s *searchSource) noIndex(ctx context.Context, pattern string) error {
+	message := "no index at " + s.Shown + " matches " + pattern
 	// An account that may read one index often may not list the others.
 	if a, err := s.ask(ctx, http.MethodGet, "/_resolve/index/*", nil, nil); err == nil && a.ok() {
 		var names []string
 		for _, name := range a.get("[indices.#.name,aliases.#.name,data_streams.#.name]|@flatten").Array() {
-			if !strings.HasPrefix(name.Str, ".") {
-				names = append(names, name.Str)
+			if strings.HasPrefix(name.Str, ".") {
+				continue
 			}
+			// _field_caps passes over such an index as if it were not there.
+			if matches, _ := path.Match(pattern, name.Str); matches {
+				return result.Errorf(result.CodeSource, "%s at %s exists, but is closed or has no shard that answers", quoteForeign(name.Str), s.Shown).
+					WithFix("Open the index, or check the cluster's health.")
+			}
+			names = append(names, name.Str)
 		}
-		message += "; it has: " + listAlike(s.index, names)
+		message += "; it has: " + listAlike(pattern, names)
 	}
 	return result.Errorf(result.CodeNotFound, "%s", message).WithFix("Correct the source's index in the settings.")
 }

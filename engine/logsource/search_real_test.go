@@ -142,12 +142,17 @@ func TestARealOpenSearch(t *testing.T) {
 	}
 
 	fetch(config.Search{Index: "lgs-*"}, "api").wantError(t, result.CodeNotFound, "it has: logs-a, logs-b")
-	fetch(config.Search{Index: "logs-c"}, "api").wantError(t, result.CodeNotFound, "it has: logs-a, logs-b")
+	fetch(config.Search{Index: "edges,logs-c"}, "api").wantError(t, result.CodeNotFound, "matches logs-c; it has: logs-a, logs-b")
 	fetch(config.Search{Index: "logs-*", TimeField: "time"}, "api").wantError(t, result.CodeNotFound, "are: @timestamp")
 	fetch(config.Search{Index: "edges", ServiceField: "who", TimeField: "unused"}, "api").wantError(t, result.CodeNotFound, "@timestamp")
 	fetch(config.Search{Index: "edges"}, "api").wantError(t, result.CodeNotFound, "its fields are: who")
 	fetch(config.Search{Index: "logs-*"}, "payments-api").wantError(t, result.CodeNotFound, "are: Payment-API, payment-api, payment-api-v2, api")
 	fetch(config.Search{Index: "mixed-text"}, "payments").wantError(t, result.CodeNotFound, "payment-api")
+
+	if a, err := e.ask(t.Context(), http.MethodPost, "/old/_close", nil, nil); !a.ok() {
+		t.Fatal(a.body, err)
+	}
+	fetch(config.Search{Index: "old"}, "api").wantError(t, result.CodeSource, "is closed")
 
 	wantEarlyEnd(t, NewSearch(e, config.Search{Index: "logs-*"}, "api"))
 	if a, err := e.ask(t.Context(), http.MethodGet, "/_search/point_in_time/_all", nil, nil); err != nil || a.get("pits.#").Int() != 0 {
