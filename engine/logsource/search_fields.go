@@ -208,7 +208,7 @@ func dottedField(object gjson.Result, field string) (found gjson.Result) {
 func (s *searchSource) noIndex(ctx context.Context, pattern string) error {
 	message := "no index at " + s.Shown + " matches " + pattern
 	// An account that may read one index often may not list the others.
-	if a, err := s.ask(ctx, http.MethodGet, "/_resolve/index/*", nil, nil); err == nil && a.ok() {
+	if a, err := s.ask(ctx, http.MethodGet, "/_resolve/index/*", url.Values{"expand_wildcards": {"open,closed"}}, nil); err == nil && a.ok() {
 		var names []string
 		for _, name := range a.get("[indices.#.name,aliases.#.name,data_streams.#.name]|@flatten").Array() {
 			if strings.HasPrefix(name.Str, ".") {
