@@ -4,7 +4,10 @@
 package engine
 
 import (
+	"time"
+
 	"perflab/engine/config"
+	"perflab/engine/demo"
 	"perflab/engine/guard"
 	"perflab/engine/job"
 	"perflab/engine/plan"
@@ -38,6 +41,8 @@ type Options struct {
 	Flags config.Settings
 	// Network replaces the machine's own.
 	Network *wire.Network
+	// Demo adds services with simulated logs.
+	Demo bool
 }
 
 // Lab is safe for concurrent use.
@@ -46,6 +51,8 @@ type Lab struct {
 	jobs    *job.Manager
 	policy  *guard.Policy
 	network wire.Network
+	// simulated is empty without the demo.
+	simulated []demo.Service
 }
 
 // Open reads the settings and opens the store.
@@ -66,6 +73,9 @@ func Open(options Options) (*Lab, error) {
 	lab := &Lab{store: s, jobs: job.NewManager(s), policy: policy, network: wire.System()}
 	if options.Network != nil {
 		lab.network = *options.Network
+	}
+	if options.Demo {
+		lab.simulated = demo.Services(time.Now())
 	}
 	return lab, nil
 }

@@ -72,7 +72,7 @@ func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result
 	r.WaitingFor = g.Pending()
 	return present(l.jobs.Start(r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		g.Approve() // a job that had to wait runs only if it was allowed
-		return work(ctx, r, journal)
+		return l.withLogs(ctx, caller, work(ctx, r, journal))
 	}))
 }
 

@@ -22,6 +22,9 @@ type headerLines []string
 // commaList is items with commas between them. An array means the same.
 type commaList string
 
+// minutes may also come with a unit, such as "1h".
+type minutes float64
+
 // bind fills the struct args from a call. It repairs what can mean only one
 // thing and says so; anything else is an error, never a guess.
 func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (repairs []string, err error) {
@@ -186,6 +189,10 @@ func setNumber(field reflect.Value, text string) bool {
 		var seconds result.Seconds
 		seconds, err = result.ParseSeconds(text)
 		number = float64(seconds)
+	} else if field.Type() == reflect.TypeFor[minutes]() && err != nil {
+		var seconds result.Seconds
+		seconds, err = result.ParseSeconds(text)
+		number = float64(seconds) / 60
 	}
 	switch {
 	case err != nil || math.IsNaN(number) || math.Abs(number) > 1<<53:

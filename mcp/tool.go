@@ -18,6 +18,8 @@ type effect int
 
 const (
 	readsResults effect = iota
+	// readsLogs reaches other systems, and changes nothing.
+	readsLogs
 	stopsTest
 	// sendsLoad is destructive: the requests may be POSTs or DELETEs.
 	sendsLoad
@@ -63,8 +65,8 @@ func (t tool[A]) addTo(s *Server) {
 	}
 	declared := protocol.NewToolWithRawSchema(t.name, description, parameters.schema())
 	declared.Annotations = protocol.ToolAnnotation{
-		Title: t.title, ReadOnlyHint: new(t.effect == readsResults), IdempotentHint: new(t.effect != sendsLoad),
-		DestructiveHint: new(t.effect == sendsLoad), OpenWorldHint: new(t.effect == sendsLoad),
+		Title: t.title, ReadOnlyHint: new(t.effect <= readsLogs), IdempotentHint: new(t.effect != sendsLoad),
+		DestructiveHint: new(t.effect == sendsLoad), OpenWorldHint: new(t.effect == sendsLoad || t.effect == readsLogs),
 	}
 	s.mcp.AddTool(declared, func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
 		started := time.Now()

@@ -12,6 +12,7 @@ import (
 var tools = []declaration{
 	runLoadTest, compareEndpoints, diagnoseEndpoint, findCapacity, compareBeforeAfter, rerunTest,
 	analyzeResults, suggestOptimizations, detectSlowResponses, detectStarvation, detectMemoryPressure,
+	getLogs, listServices,
 	checkStatus, stopTest, listResults, generateReport,
 }
 

@@ -28,13 +28,15 @@ var spellings = map[string]string{
 	"--kind": "kind", "--status": "status", "--limit": "limit", "--offset": "offset",
 	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
 	"--pid": "pid", "--metrics": "metrics_url", "--slo": "slo", "--baseline": "baseline_id", "--max-rate": "max_rate", "--step": "step_seconds",
+	"--since": "minutes_ago", "--from": "start", "--until": "end", "--result": "result_id", "--level": "level", "--pattern": "pattern_id",
+	"`perflab logs --list`": "list_services", "`perflab logs SERVICE`": "get_logs(service_name, minutes_ago)",
 	"`perflab diagnose`": "diagnose_endpoint", "`perflab capacity`": "find_capacity", "`perflab compare ID ID`": "compare_before_after",
 	"`perflab list`": "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
 	"`perflab compare`": "compare_endpoints", "`perflab rerun`": "rerun_test", "`perflab show`": "check_status",
 	`Write each --header as "Name: value"`: `Write headers as {"Name": "value"}, each`,
 }
 
-var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-zID ]+`")
+var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-zA-Z -]+`")
 
 // respell puts advice into the words of the tools.
 func respell(advice string) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"perflab/analysis/result"
 )
@@ -13,6 +14,8 @@ type Vocabulary struct {
 	Longer string
 	// NextPage has a %d for the offset.
 	NextPage string
+	// Records asks for a page of one pattern's records.
+	Records func(l result.Logs, patternID string, offset int) string
 }
 
 // Commands is the vocabulary of the command line.
@@ -20,6 +23,9 @@ var Commands = Vocabulary{
 	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
 	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
 	Diagnose: "`perflab diagnose`", Longer: "`perflab compare` on both URLs with `-d %gs`",
+	Records: func(_ result.Logs, patternID string, offset int) string {
+		return "the same command and `" + strings.TrimSuffix(fmt.Sprintf("--pattern %s --offset %d", patternID, offset), " --offset 0") + "`"
+	},
 }
 
 // NextStep says what to do with a result.
@@ -65,4 +71,24 @@ func NextStepOfList(list result.List, offset int, v Vocabulary) string {
 		step += " See older ones with " + fmt.Sprintf(v.NextPage, next) + "."
 	}
 	return step
+}
+
+// NextStepOfLogs says what to do with some logs, or with a page of records that starts at offset.
+func NextStepOfLogs(l result.Logs, paged bool, offset int, v Vocabulary) string {
+	switch next := offset + len(l.Page); {
+	case paged && len(l.Patterns) > 0 && int64(next) < l.Patterns[0].Count:
+		return "Get the next page with " + v.Records(l, l.Patterns[0].ID, next) + "."
+	case paged:
+		return "These are the last records of the pattern."
+	case l.RootCause != nil:
+		return l.RootCause.Advice + " To read the records, use " + v.Records(l, l.RootCause.PatternID, 0) + "."
+	case l.Records == 0 && l.Undated > 0 && l.Oldest.IsZero():
+		return "No line has a date, so none lies in a window. Have the logger write dates. A person can read the file whole, with --file and no window."
+	case l.Records == 0 && l.From.IsZero():
+		return "There is no such record. Check the file, and the filters."
+	case l.Records == 0:
+		return "There is no such record in the window. Widen it, drop the filters, or check the time zone."
+	default:
+		return "Nothing here points to an incident. If there was one, widen the window or try another service. To read a pattern's records, use " + v.Records(l, l.Patterns[0].ID, 0) + "."
+	}
 }

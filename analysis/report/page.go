@@ -72,6 +72,10 @@ func conclude(p page, r result.Result) {
 	for _, finding := range r.Findings {
 		p.finding(finding)
 	}
+	if r.Logged != nil {
+		describeCause(p, r.Logged.RootCause)
+		p.section("What "+r.Logged.Service+" logged more of", patternTable(r.Logged.Surged, false))
+	}
 	var closing []string
 	if r.Status == result.Interrupted {
 		closing = append(closing, "Note: Its process died. These numbers cover only part of the test, and nothing was judged.")

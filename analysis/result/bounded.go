@@ -26,7 +26,7 @@ func (r Result) Bounded() Result {
 	for _, cut := range []func(){
 		func() { r.Request, r.Rival = r.Request.clipped(500, 20), r.Rival.clipped(500, 20) },
 		func() { r.Request, r.Rival = r.Request.clipped(100, 5), r.Rival.clipped(100, 5) },
-		func() { r.Run.shorten(2) },
+		func() { r.Run.shorten(2); r.Logged = r.Logged.shortened() },
 		func() { r.Run.shorten(0); r.Comparison.shorten() },
 		func() { r.Request, r.Rival, r.Load, r.Notes = nil, nil, nil, r.Notes[:min(len(r.Notes), 2)] },
 		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 3)], failedFirst(r.Gates, 10) },
@@ -71,6 +71,18 @@ func (run *Run) shorten(samples int) {
 	if samples == 0 {
 		run.Histogram, run.ServerTiming, run.Statuses = nil, nil, commonest(run.Statuses)
 	}
+}
+
+func (l *Logged) shortened() *Logged {
+	if l == nil {
+		return nil
+	}
+	short := Logged{Service: l.Service, Surged: l.Surged[:min(len(l.Surged), 2)]}
+	if l.RootCause != nil {
+		short.RootCause = new(*l.RootCause)
+		short.RootCause.Evidence, short.RootCause.Upstream = l.RootCause.Evidence[:1], nil
+	}
+	return &short
 }
 
 func (c *Comparison) shorten() {

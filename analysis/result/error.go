@@ -30,6 +30,8 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Nearest are the names that may have been meant.
+	Nearest []string `json:"nearest,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -95,9 +95,17 @@ func ParseSeconds(text string) (Seconds, error) {
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
 		return Seconds(seconds), nil
 	}
-	d, err := time.ParseDuration(text)
+	if days, err := strconv.ParseFloat(strings.TrimSuffix(spelledUnits.Replace(text), "d"), 64); err == nil {
+		return Seconds(days * 24 * 3600), nil
+	}
+	d, err := time.ParseDuration(spelledUnits.Replace(text))
 	if err != nil {
 		return 0, errors.New("write a time such as 500ms, 30s or 2m")
 	}
 	return Seconds(d.Seconds()), nil
 }
+
+var spelledUnits = strings.NewReplacer(
+	"seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
+	"hours", "h", "hour", "h", "days", "d", "day", "d",
+)

@@ -93,6 +93,8 @@ type Result struct {
 	Curve []Step `json:"curve,omitempty"`
 	// Server is what was watched of the target. A comparison has one for each side instead.
 	Server *Server `json:"server,omitempty"`
+	// Logged is set where the settings name the target's service.
+	Logged *Logged `json:"logs,omitempty"`
 
 	// Error says why the result failed or was cut short.
 	Error    *Error    `json:"error,omitempty"`

@@ -24,9 +24,12 @@ const ProjectFile = "perflab.yaml"
 // Settings is one file of settings.
 type Settings struct {
 	// Allow and Agent grant permissions, so they count only in files that an agent cannot edit.
-	Allow   []string          `yaml:"allow"`
-	Agent   Agent             `yaml:"agent"`
-	Origins map[string]Origin `yaml:"origins"`
+	Allow    []string           `yaml:"allow"`
+	Agent    Agent              `yaml:"agent"`
+	Origins  map[string]Origin  `yaml:"origins"`
+	Services map[string]Service `yaml:"services"`
+	// Dir is the file's folder, where its relative paths start.
+	Dir string `yaml:"-"`
 }
 
 // Agent holds the limits on agents. A zero leaves the default.
@@ -72,7 +75,7 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
 		// Without the source lines, which may hold a credential.
 		return settings, result.Invalidf("%s: %s", path, yaml.FormatError(err, false, false)).
-			WithFix("Correct that line. The keys are allow, agent and origins, indentation takes spaces and no tabs, and a value that starts with * needs quotes.")
+			WithFix("Correct that line. The keys are allow, agent, origins and services, indentation takes spaces and no tabs, and a value that starts with * needs quotes.")
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -81,6 +84,7 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 	if !settings.Agent.Valid() {
 		return settings, result.Invalidf("%s: a limit under agent is out of range", path).WithFix("Give it a positive value of at most a billion, or remove it for the default.")
 	}
+	settings.Dir, _ = filepath.Abs(filepath.Dir(path)) // without a working folder it is empty
 	return settings, nil
 }
 

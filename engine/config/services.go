@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/goccy/go-yaml/ast"
 )
@@ -14,7 +15,7 @@ type Service struct {
 	// Zone is that of lines which name none, such as Europe/Berlin. The default is this machine's.
 	Zone string `yaml:"zone"`
 
-	Files         []string    `yaml:"files"`
+	Files         Paths       `yaml:"files"`
 	Elasticsearch *Search     `yaml:"elasticsearch"`
 	OpenSearch    *Search     `yaml:"opensearch"`
 	Loki          *Loki       `yaml:"loki"`
@@ -22,6 +23,33 @@ type Service struct {
 	Compose       string      `yaml:"compose"`
 	Kubernetes    *Kubernetes `yaml:"kubernetes"`
 	Journald      string      `yaml:"journald"`
+}
+
+// Paths is a list, or one path.
+type Paths []string
+
+// UnmarshalYAML takes either form.
+func (p *Paths) UnmarshalYAML(decode func(any) error) error {
+	var one string
+	if decode(&one) == nil {
+		*p = Paths{one}
+		return nil
+	}
+	return decode((*[]string)(p))
+}
+
+// Sources names the kinds of source that s has.
+func (s Service) Sources() (kinds []string) {
+	for kind, given := range map[string]bool{
+		"files": len(s.Files) > 0, "elasticsearch": s.Elasticsearch != nil, "opensearch": s.OpenSearch != nil, "loki": s.Loki != nil,
+		"docker": s.Docker != "", "compose": s.Compose != "", "kubernetes": s.Kubernetes != nil, "journald": s.Journald != "",
+	} {
+		if given {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
 }
 
 // Server is how to reach a store of logs. Its URL and its headers may hold ${NAME}.

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"perflab/analysis/result"
 	"perflab/engine/config"
@@ -25,12 +28,35 @@ func (g *Guard) ReadFile(path string) ([]byte, error) {
 	return content, err
 }
 
-func (g *Guard) read(path string, limit int64) ([]byte, error) {
-	open := os.Open
+// Open opens a file for reading, under the same rules.
+func (g *Guard) Open(path string) (*os.File, error) {
 	if g.agent {
-		open = g.openUnderRoot
+		return g.openUnderRoot(path)
 	}
-	file, err := open(path)
+	return os.Open(path)
+}
+
+// Glob lists the files that match a pattern, in which ** stands for any folders. An agent sees none outside its root.
+func (g *Guard) Glob(pattern string) ([]string, error) {
+	if !g.agent {
+		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
+	}
+	for dir, relative := range g.underRoots(pattern) {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return nil, err
+		}
+		matches, err := doublestar.Glob(root.FS(), filepath.ToSlash(relative), doublestar.WithFilesOnly())
+		for i, match := range matches {
+			matches[i] = filepath.Join(dir, match)
+		}
+		return matches, errors.Join(err, root.Close())
+	}
+	return nil, outsideRoot(pattern)
+}
+
+func (g *Guard) read(path string, limit int64) ([]byte, error) {
+	file, err := g.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -46,20 +72,28 @@ func (g *Guard) read(path string, limit int64) ([]byte, error) {
 	return content, err
 }
 
+// underRoots gives each root that path may lie in, with the way from there.
+func (g *Guard) underRoots(path string) iter.Seq2[string, string] {
+	return func(yield func(dir, relative string) bool) {
+		for _, dir := range g.roots {
+			dir, err := filepath.Abs(dir)
+			if err != nil || tooWide(dir) {
+				continue
+			}
+			relative := filepath.Clean(path)
+			if filepath.IsAbs(path) {
+				relative, _ = filepath.Rel(dir, path) // on failure it is empty, which is not local
+			}
+			if filepath.IsLocal(relative) && !yield(dir, relative) {
+				return
+			}
+		}
+	}
+}
+
 func (g *Guard) openUnderRoot(path string) (*os.File, error) {
 	var missing error
-	for _, dir := range g.roots {
-		dir, err := filepath.Abs(dir)
-		if err != nil || tooWide(dir) {
-			continue
-		}
-		relative := path
-		if filepath.IsAbs(path) {
-			relative, _ = filepath.Rel(dir, path) // on failure it is empty, which is not local
-		}
-		if !filepath.IsLocal(relative) {
-			continue
-		}
+	for dir, relative := range g.underRoots(path) {
 		file, err := openRegular(dir, relative)
 		if err == nil || errors.Is(err, fs.ErrPermission) {
 			return file, err
@@ -71,7 +105,11 @@ func (g *Guard) openUnderRoot(path string) (*os.File, error) {
 	if missing != nil {
 		return nil, missing
 	}
-	return nil, forbiddenf("an agent may read only regular files under the project's root, and %s is not one", path).
+	return nil, outsideRoot(path)
+}
+
+func outsideRoot(path string) error {
+	return forbiddenf("an agent may read only regular files under the project's root, and %s is not one", path).
 		WithFix("Use a file in the project. If perflab was started in / or the home folder, a person can name the project with --root.")
 }
 

@@ -36,6 +36,11 @@ func (c *Client) reach(ctx context.Context, origin Origin, x *Exchange) (net.Con
 	}
 }
 
+// Dial connects to origin without TLS, for a protocol that is not spoken here.
+func (c *Client) Dial(ctx context.Context, origin Origin) (net.Conn, error) {
+	return c.reach(ctx, origin, new(Exchange))
+}
+
 // dial looks the host up afresh and connects to one of its addresses.
 func (c *Client) dial(ctx context.Context, origin Origin, x *Exchange) (net.Conn, error) {
 	addrs, err := c.addresses(ctx, origin, x)

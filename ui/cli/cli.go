@@ -59,9 +59,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.dashboardCommand()
 	root.PersistentFlags().StringVar(&a.options.Config, "config", "", "settings file, in place of the project's perflab.yaml")
-	root.AddGroup(&cobra.Group{ID: "test", Title: "Test"}, &cobra.Group{ID: "results", Title: "Results"}, &cobra.Group{ID: "serve", Title: "Serve"})
+	root.AddGroup(&cobra.Group{ID: "test", Title: "Test"}, &cobra.Group{ID: "explain", Title: "Explain"}, &cobra.Group{ID: "results", Title: "Results"}, &cobra.Group{ID: "serve", Title: "Serve"})
 	root.AddCommand(
 		a.runCommand(), a.compareCommand(), a.diagnoseCommand(), a.capacityCommand(), a.rerunCommand(),
+		a.logsCommand(),
 		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(),
 		a.serveCommand(), a.mcpCommand(), a.demoCommand(),
 	)

@@ -20,7 +20,6 @@ import (
 
 // serverFlags belong to the three commands that serve agents.
 type serverFlags struct {
-	demo        bool
 	listen      string
 	maxDuration *result.Seconds
 }
@@ -35,7 +34,7 @@ type serving struct {
 // asServer gives cmd the flags of a server, and work as its action.
 func (a *app) asServer(cmd *cobra.Command, f *serverFlags, work func(ctx context.Context, s serving) error) *cobra.Command {
 	flags, limits := cmd.Flags(), &a.options.Flags.Agent
-	flags.BoolVar(&f.demo, "demo", false, "start the sample API too")
+	flags.BoolVar(&a.options.Demo, "demo", false, "start the sample API too, and add services with simulated logs")
 	flags.StringSliceVar(&a.options.Flags.Allow, "allow", nil, "host that agents may test, beside this machine; repeatable")
 	flags.StringVar(&a.options.Root, "root", "", "project folder, the only one that agents may read")
 	flags.BoolVar(&limits.ReadOnly, "read-only", false, "leave agents only GET, HEAD and OPTIONS")
@@ -49,7 +48,7 @@ func (a *app) asServer(cmd *cobra.Command, f *serverFlags, work func(ctx context
 	}
 	cmd.RunE = a.withLab(func(ctx context.Context, lab *engine.Lab, _ []string) error {
 		s := serving{lab: lab}
-		if f.demo {
+		if a.options.Demo {
 			child, err := demo.StartChild()
 			if err != nil {
 				return err

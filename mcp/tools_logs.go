@@ -1,0 +1,69 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"perflab/analysis/report"
+	"perflab/analysis/result"
+	"perflab/engine"
+)
+
+var listServices = tool[struct{}]{
+	name: "list_services", title: "List the services that have logs", effect: readsResults,
+	description: "List the services whose logs get_logs can read, with their aliases. Use it when you do not know the service's name.",
+	run: func(c *call, _ struct{}) (answer, error) {
+		list, err := c.lab.Services(c.caller())
+		for total := len(list.Services); result.Size(list) > result.MaxJSON; {
+			list.Services = list.Services[:len(list.Services)-1]
+			list.NextStep = fmt.Sprintf("These are %d of %d. Call get_logs with the name that you expect: a wrong one gets the nearest.", len(list.Services), total)
+		}
+		list.NextStep = respell(list.NextStep)
+		return answerOf(report.ServicesText(list), list), err
+	},
+}
+
+type logsArgs struct {
+	Service   string   `json:"service_name" also:"service name" about:"The service, as the person named it."`
+	Minutes   *minutes `json:"minutes_ago" also:"minutes last_minutes window_minutes" about:"How many minutes back to read, such as 15. Required unless start or result_id is given."`
+	Start     string   `json:"start" also:"from start_time" about:"Or the window's start, in RFC 3339."`
+	End       string   `json:"end" also:"until to end_time" about:"Its end. Default now."`
+	ResultID  string   `json:"result_id" about:"Or a test whose time span to read."`
+	Level     string   `json:"level" also:"min_level" enum:"trace debug info warn error fatal" about:"Only this level and above. Leave out to find a cause."`
+	Text      string   `json:"text" also:"search query contains" about:"Only records with this text."`
+	PatternID string   `json:"pattern_id" also:"pattern" about:"Page through this pattern's records."`
+	Offset    int      `json:"offset" about:"Records to skip."`
+}
+
+var getLogs = tool[logsArgs]{
+	name: "get_logs", title: "Find the root cause in a service's logs", effect: readsLogs,
+	description: "Find out WHY a service fails or returns errors such as HTTP 500. Reads all of its logs in a time window, and returns the root cause, " +
+		"the message patterns with counts, and slow SQL. Answer from root_cause; if it is null, say that the logs show no incident.",
+	run: func(c *call, args logsArgs) (answer, error) {
+		req := engine.LogsRequest{
+			Service: args.Service, From: args.Start, Until: args.End, ResultID: args.ResultID,
+			Level: args.Level, Text: args.Text, PatternID: args.PatternID, Offset: args.Offset,
+		}
+		if args.Minutes != nil {
+			req.Since = new(result.Seconds(60 * *args.Minutes))
+		}
+		ctx, cancel := context.WithDeadline(c.ctx, c.started.Add(defaultPatience-2*time.Second))
+		defer cancel()
+		logs, err := c.lab.Logs(ctx, c.caller(), req)
+		if err != nil {
+			return answer{}, err
+		}
+		words := vocabulary
+		words.Records = func(l result.Logs, patternID string, offset int) string {
+			text := fmt.Sprintf("get_logs(service_name=%q, start=%q, end=%q, pattern_id=%q, offset=%d",
+				l.Service, l.From.Format(time.RFC3339Nano), l.Until.Format(time.RFC3339Nano), patternID, offset)
+			if args.Text != "" {
+				text += fmt.Sprintf(", text=%q", result.Clip(args.Text, 100))
+			}
+			return text + ")"
+		}
+		logs.Notes, logs.NextStep = append(c.repairs, logs.Notes...), report.NextStepOfLogs(logs, args.PatternID != "", args.Offset, words)
+		return answerOf(report.LogsText(logs), logs), nil
+	},
+}
