@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -33,7 +34,7 @@ func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (
 		return nil, result.Invalidf("the arguments are not a JSON object").WithFix("Pass an object with these names: " + all.names() + ".")
 	}
 	bound := map[string]bool{}
-	for key, value := range given.ForEach {
+	for key, value := range flattened(given) {
 		if value.Type == gjson.Null {
 			continue
 		}
@@ -72,12 +73,29 @@ func argumentsOf(params protocol.CallToolParams) gjson.Result {
 	return unwrap(gjson.ParseBytes(raw))
 }
 
+// flattened gives the arguments, with those under "options" among them.
+func flattened(given gjson.Result) iter.Seq2[gjson.Result, gjson.Result] {
+	return func(yield func(key, value gjson.Result) bool) {
+		for key, value := range given.ForEach {
+			if options := unwrap(value); key.Str == optionsName && options.IsObject() {
+				for key, value := range options.ForEach {
+					if !yield(key, value) {
+						return
+					}
+				}
+			} else if !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
 // describe is a call's arguments for the activity record. Any that may hold a credential is only named.
 func (all parameters) describe(params protocol.CallToolParams) string {
 	const most, longest = 20, 4096
 	var secrets mask.Masker
 	var parts []string
-	for key, value := range argumentsOf(params).ForEach {
+	for key, value := range flattened(argumentsOf(params)) {
 		p, known := all.named(key.Str)
 		text := result.Clip(textOf(value), longest)
 		if !known || slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json"}, p.name) {

@@ -39,7 +39,7 @@ type bench struct {
 
 func newBench(t *testing.T, options mcp.Options) *bench {
 	t.Helper()
-	lab, err := engine.Open(engine.Options{DataDir: t.TempDir()})
+	lab, err := engine.Open(engine.Options{DataDir: t.TempDir(), Demo: options.DemoURL != ""})
 	if err != nil {
 		t.Fatal(err)
 	}

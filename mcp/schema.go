@@ -13,6 +13,7 @@ import (
 //	also      other names that can mean nothing else, separated by spaces
 //	enum      its values, separated by spaces
 //	required  "true"
+//	option    "true" for a rare one. It is listed under "options", which keeps the list of tools short, and is taken there or beside the others
 type parameter struct {
 	name  string
 	field reflect.StructField
@@ -47,7 +48,7 @@ type schema struct {
 	Enum        []string          `json:"enum,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Values      *schema           `json:"additionalProperties,omitempty"`
-	Properties  map[string]schema `json:"properties,omitempty"`
+	Properties  map[string]schema `json:"properties,omitzero"`
 	Required    []string          `json:"required,omitempty"`
 }
 
@@ -70,10 +71,24 @@ func (p parameter) schema() schema {
 	return s
 }
 
-func (all parameters) schema() json.RawMessage {
+func (p parameter) option() bool { return p.field.Tag.Get("option") == "true" }
+
+const optionsName = "options"
+
+// schema spells the options out only if asked, since every tool that sends load has the same.
+func (all parameters) schema(spelledOut bool) json.RawMessage {
 	s := schema{Type: "object", Properties: map[string]schema{}}
+	options := schema{Type: "object", Description: "Rarely needed. The same as in run_load_test."}
+	if spelledOut {
+		options = schema{Type: "object", Description: "Rarely needed.", Properties: map[string]schema{}}
+	}
 	for _, p := range all {
-		if s.Properties[p.name] = p.schema(); p.required() {
+		if !p.option() {
+			s.Properties[p.name] = p.schema()
+		} else if s.Properties[optionsName] = options; spelledOut {
+			options.Properties[p.name] = p.schema()
+		}
+		if p.required() {
 			s.Required = append(s.Required, p.name)
 		}
 	}

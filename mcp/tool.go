@@ -63,7 +63,7 @@ func (t tool[A]) addTo(s *Server) {
 	if t.name == runLoadTestName {
 		description += s.demoHint()
 	}
-	declared := protocol.NewToolWithRawSchema(t.name, description, parameters.schema())
+	declared := protocol.NewToolWithRawSchema(t.name, description, parameters.schema(t.name == runLoadTestName))
 	declared.Annotations = protocol.ToolAnnotation{
 		Title: t.title, ReadOnlyHint: new(t.effect <= readsLogs), IdempotentHint: new(t.effect != sendsLoad),
 		DestructiveHint: new(t.effect == sendsLoad), OpenWorldHint: new(t.effect == sendsLoad || t.effect == readsLogs),

@@ -59,9 +59,9 @@ type rerunArgs struct {
 	URL        string      `json:"url" about:"Only if the server has moved, or an error asks for it."`
 	Headers    headerLines `json:"headers" also:"header" about:"Only if an error asks for credentials again."`
 	Body       string      `json:"body" about:"Only if an error asks for it."`
-	BasicAuth  string      `json:"basic_auth" about:"Only if an error asks for it."`
-	ExpectBody []string    `json:"expect_body" about:"Only if an error asks for it."`
-	ExpectJSON []string    `json:"expect_json" about:"Only if an error asks for it."`
+	BasicAuth  string      `json:"basic_auth" option:"true" about:"Only if an error asks for it."`
+	ExpectBody []string    `json:"expect_body" option:"true" about:"Only if an error asks for it."`
+	ExpectJSON []string    `json:"expect_json" option:"true" about:"Only if an error asks for it."`
 	labelArgs
 }
 

@@ -10,21 +10,21 @@ type requestArgs struct {
 	Method          string      `json:"method" about:"Default GET, or POST with a body."`
 	Headers         headerLines `json:"headers" also:"header" about:"As {\"Name\": \"value\"}. ${PERFLAB_VAR_X} expands."`
 	Body            string      `json:"body" also:"data payload" about:"JSON is sent as application/json."`
-	BodyFile        string      `json:"body_file" about:"Project file to send as the body."`
-	BasicAuth       string      `json:"basic_auth" about:"name:password"`
-	HTTP2           bool        `json:"http2" about:"Use HTTP/2."`
-	Streams         int         `json:"streams" about:"Users per HTTP/2 connection."`
-	NewConnections  bool        `json:"new_connections" about:"No keep-alive."`
-	FollowRedirects bool        `json:"follow_redirects" about:"Follow redirects."`
-	Insecure        bool        `json:"insecure" about:"Skip the TLS check."`
-	CACert          string      `json:"cacert" about:"PEM file to trust."`
-	Cert            string      `json:"cert" about:"Client PEM file."`
-	Key             string      `json:"key" about:"Its key file."`
-	PID             int         `json:"pid" about:"Server process, if not on the port."`
-	MetricsURL      string      `json:"metrics_url" also:"metrics prometheus_url" about:"Its Prometheus metrics."`
-	ExpectStatus    []string    `json:"expect_status" also:"expected_status" about:"Successes, such as [\"201\", \"4xx\"]. Default 200-399."`
-	ExpectBody      []string    `json:"expect_body" about:"Texts that each reply must hold."`
-	ExpectJSON      []string    `json:"expect_json" about:"JSON checks, such as [\"status=ok\"]."`
+	BodyFile        string      `json:"body_file" option:"true" about:"Project file to send as the body."`
+	BasicAuth       string      `json:"basic_auth" option:"true" about:"name:password"`
+	HTTP2           bool        `json:"http2" option:"true" about:"Use HTTP/2."`
+	Streams         int         `json:"streams" option:"true" about:"Users per HTTP/2 connection."`
+	NewConnections  bool        `json:"new_connections" option:"true" about:"No keep-alive."`
+	FollowRedirects bool        `json:"follow_redirects" option:"true" about:"Follow redirects."`
+	Insecure        bool        `json:"insecure" option:"true" about:"Skip the TLS check."`
+	CACert          string      `json:"cacert" option:"true" about:"PEM file to trust."`
+	Cert            string      `json:"cert" option:"true" about:"Client PEM file."`
+	Key             string      `json:"key" option:"true" about:"Its key file."`
+	PID             int         `json:"pid" option:"true" about:"Server process, if not on the port."`
+	MetricsURL      string      `json:"metrics_url" option:"true" also:"metrics prometheus_url" about:"Its Prometheus metrics."`
+	ExpectStatus    []string    `json:"expect_status" option:"true" also:"expected_status" about:"Successes, such as [\"201\", \"4xx\"]. Default 200-399."`
+	ExpectBody      []string    `json:"expect_body" option:"true" about:"Texts that each reply must hold."`
+	ExpectJSON      []string    `json:"expect_json" option:"true" about:"JSON checks, such as [\"status=ok\"]."`
 }
 
 func (a requestArgs) request(url string) result.Request {
@@ -37,17 +37,17 @@ func (a requestArgs) request(url string) result.Request {
 }
 
 type timeoutArgs struct {
-	Timeout *result.Seconds `json:"timeout_seconds" about:"Limit for one request."`
+	Timeout *result.Seconds `json:"timeout_seconds" option:"true" about:"Limit for one request."`
 }
 
 type loadArgs struct {
 	Duration *result.Seconds `json:"duration_seconds" also:"duration seconds" about:"How long to measure. Default 10."`
 	Users    *int            `json:"concurrent_users" also:"users concurrency connections" about:"Requests in flight at once. Default 10."`
 	Rate     *float64        `json:"rate" also:"rps requests_per_second" about:"Send this many requests a second whatever the server does. Leave out to send as fast as replies come."`
-	Poisson  bool            `json:"poisson" about:"With rate: random arrivals."`
-	WarmUp   *result.Seconds `json:"warm_up_seconds" also:"warm_up" about:"Load sent first and not counted."`
+	Poisson  bool            `json:"poisson" option:"true" about:"With rate: random arrivals."`
+	WarmUp   *result.Seconds `json:"warm_up_seconds" option:"true" also:"warm_up" about:"Load sent first and not counted."`
 	timeoutArgs
-	AbortOn []string `json:"abort_on" about:"Stop early on trouble, such as [\"errors>20%\"]."`
+	AbortOn []string `json:"abort_on" option:"true" about:"Stop early on trouble, such as [\"errors>20%\"]."`
 }
 
 func (a loadArgs) load() engine.LoadRequest {
@@ -58,7 +58,7 @@ func (a loadArgs) load() engine.LoadRequest {
 
 type labelArgs struct {
 	Name string   `json:"name" about:"Usable as result_id."`
-	Tags []string `json:"tags" about:"Labels."`
+	Tags []string `json:"tags" option:"true" about:"Labels."`
 }
 
 func (a labelArgs) labels() result.Labels { return result.Labels{Name: a.Name, Tags: a.Tags} }

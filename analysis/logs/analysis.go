@@ -167,7 +167,7 @@ func (a *Analysis) Clues() string {
 	if a.cause == nil {
 		return ""
 	}
-	return a.cause.example.sentence() + "\n" + withoutFrames(a.cause.example.detail) + "\n" + fieldsOf(a.cause.example)
+	return a.cause.example.sentence() + "\n" + a.cause.example.detail + "\n" + fieldsOf(a.cause.example)
 }
 
 // LeadsOn reports whether the root cause may lie in another service.

@@ -112,7 +112,7 @@ func withHoles(words []string, at int) (from, to int) {
 // isSlot decides whether the words in which some groups differ are values.
 func isSlot(groups []*group, set []gap) bool {
 	var names, states, quoted, besideHole, constants int
-	hasHole, first, named := false, true, false
+	hasHole, first, assigned, named := false, true, false, false
 	for _, g := range set {
 		words := groups[g.group].words
 		word := words[g.at]
@@ -122,7 +122,7 @@ func isSlot(groups []*group, set []gap) bool {
 		}
 		from, to := withHoles(words, int(g.at))
 		names, constants, first = names+1, constantsIn(words)-1, first && from == 1
-		named = named || word[0] == assignedMark || leadsName(words[g.at-1])
+		assigned, named = assigned || word[0] == assignedMark, word[0] != assignedMark && leadsName(words[g.at-1])
 		if word[0] == quotedMark {
 			quoted++
 		} else if isState(word) {
@@ -137,13 +137,13 @@ func isSlot(groups []*group, set []gap) bool {
 		return names >= 20
 	case constants == 0:
 		return false
-	case constants == 1 && !named || 2*states > names:
+	case constants == 1 && !named && !assigned || 2*states > names:
 		return names >= 12
-	case quoted == names:
+	case quoted == names || named && constants >= 3:
 		return true
 	case first:
 		return names >= 6 || hasHole && besideHole == 0 && constants >= 4
-	case hasHole && (besideHole == 0 || named):
+	case hasHole && (besideHole == 0 || named || assigned):
 		return true
 	default:
 		return names >= 4
@@ -186,7 +186,7 @@ func mergeRare(groups []*group) []*group {
 	for n, g := range groups {
 		words := slices.Clone(g.words)
 		for i := 1; i < len(words); i++ {
-			if uses[words[i]] == 1 {
+			if uses[words[i]] <= 1+len(groups)/1000 { // among very many, chance repeats a few
 				words[i] = hole
 			}
 		}

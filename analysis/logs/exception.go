@@ -13,7 +13,10 @@ func exceptionType(line string) string {
 		end++
 	}
 	name, rest := line[:end], line[end:]
-	if name == "" || !isLetter(name[0]) || rest != "" && !hasAnyPrefix(rest, ":", " (0x", " [") {
+	if name == "" || !isLetter(name[0]) || rest != "" && !hasAnyPrefix(rest, ":", " (", " [") {
+		return ""
+	}
+	if strings.HasPrefix(rest, " (") && (len(rest) < 3 || !isDigit(rest[2])) { // .NET adds a code
 		return ""
 	}
 	last := name[strings.LastIndexAny(name, ".$+")+1:]

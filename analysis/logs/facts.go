@@ -32,20 +32,24 @@ var (
 	durations = lazy(
 		`(?i)(?:after|within|timeout|timed out|exceed\w*|waited|waiting|for|of|in|超时)\D{0,12}?`+amount,
 		`(?i)(?:timeout|elapsed|duration|took|latency|wait\w*?)[_.]?(ms|millis|s|sec|seconds)"?\s*[=:]\s*"?(\d+(?:\.\d+)?)`,
+		`(?i)\b(?:elapsed|duration|took|latency)"?\s*[=:]\s*"?`+amount,
 		`(?i)\b`+amount,
 		`(?i)timeout(?:=| )['"]?(\d{1,3}(?:\.\d+)?)\b()`,
 	)
 	dependencies = lazy(
 		`(?i)upstream: "\w+://([^/"]+)`,
-		`(?i)(?:server at |host=)["']([^"']+)["'](?: \([^)]*\))?, port[ =](\d+)`,
+		`(?i)(?:server at |host=)["']?([\w.-]+)["']?(?: \([^)]*\))?[,)( ]+port[ =](\d+)`,
 		`(?i)(?:ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|dial tcp:?(?: lookup)?|UnknownHostException:|host name|->) ?"?(`+host[1:len(host)-1]+`|[a-z]+)`,
 		`(?i)\b(?:on|to|at|with|against|from|for|calling|reach|reaching|contacting|host|server|database|upstream|node|replica|primary|broker)[ :=]+["'(\[/]?(?:\w+://(?:[^@/\s]+@)?)?`+host,
 		`(?i)\b(?:db_?host|db|dependency|upstream|peer|target|endpoint|addr|address|server|backend)"?\s*[=:]\s*"?(?:\w+://(?:[^@/\s]+@)?)?([\w.-]+(?::\d+)?)`,
 		`(?i)\w://(?:[^@/\s]+@)?([\w.-]+(?::\d+)?)`,
-		`(?i)\b([a-z][\w.-]*:\d{2,5}|\d+\.\d+\.\d+\.\d+(?::\d{2,5})?)\b`,
+		`(?i)(?:^|[^\w.])([a-z][\w.-]+:\d{2,5}|\d+\.\d+\.\d+\.\d+(?::\d{2,5})?)\b`,
 		`(?i)\b([a-z][a-z0-9]*(?:-[a-z0-9]+)*-[a-z]*\d+[a-z]?)\b`,
 	)
-	notHosts = lazy(`(?i)^(?:[\d.,-]+[a-z]{0,7}|[\d:-]+|v\d+|(?:order|user|req|request|txn|job|id|thread|exec|worker|task|utf|sha)[_-]?\d.*|.*-(?:exec|thread)-\d+|[0-9a-f-]{12,}|.*\.(?:js|go|py|java|cs|ts|rb|c|php)(?::\d+)?|(?:java|javax|org|com|sun|system|node)[.:].*|time-out|read-only)$`, `^\d+\.\d+\.\d+\.\d+`)
+	hostFields = lazy(`\bhost"?[=:]\s*"?([\w.-]+(?::\d+)?)`)
+	notHosts   = lazy(`(?i)^(?:[\d.,-]+[a-z]{0,7}|[\d:-]+|v\d+|(?:order|user|req|request|txn|job|id|thread|exec|worker|task|utf|sha)[_-]?\d.*|.*-(?:exec|thread)-\d+|[0-9a-f-]{12,}|.*\.(?:js|go|py|java|cs|ts|rb|c|php)(?::\d+)?|(?:java|javax|org|com|sun|system|node)[.:].*|time-out|read-only)$`, `^\d+\.\d+\.\d+\.\d+`)
+	// notPeers are links to documentation, networks and clients.
+	notPeers = lazy(`(?i)(?:see|details|documentation|information|error at)[\w: ]{0,12}https?://\S+|[\d.]+/\d\d\b|(?:client|serving):? [\d.:]+`)
 	traces   = lazy(
 		`(?i)\b00-([0-9a-f]{32})-[0-9a-f]{16}`,
 		`(?i)(?:trace[_.-]?id|"@tr|\btrace)"?\s*[=:]\s*"?([\w-]{6,64})`,
@@ -63,20 +67,26 @@ type facts struct {
 
 func factsOf(s *specimen, k *kind) facts {
 	said := []string{mask.Prose(s.cause.Text), mask.Prose(s.message)}
-	all := append(said[:2:2], mask.Prose(withoutFrames(s.detail)), mask.Prose(fieldsOf(s)))
+	all := append(said[:2:2], mask.Prose(s.detail), mask.Prose(fieldsOf(s)))
 	f := facts{errorType: s.cause.Type, trace: find(traces(), []string{s.head, s.detail}, func(m []string) string { return m[1] })}
 	if code := find(errorCodes(), said, func(m []string) string { return strings.TrimPrefix(m[1], "ERROR") }); f.errorType == "" || f.errorType == "Error" && code != "" {
 		f.errorType = code
 	}
 	if k.link != "" {
 		// The message is searched in every way before the fields are, which also name the service's own host.
+		for i, text := range all {
+			all[i] = notPeers()[0].ReplaceAllString(text, "")
+		}
 		if f.dependency = find(dependencies(), all[:3], hostOf); f.dependency == "" {
 			f.dependency = find(dependencies()[4:5], all[3:], hostOf)
+		}
+		if f.dependency == "" && mentionsAny(strings.ToLower(s.message), storeSigns) {
+			f.dependency = find(hostFields(), all[3:], hostOf)
 		}
 	}
 	if k.name == "timeout" || k.name == "pool_exhausted" || k.name == "lock_timeout" || k.name == "unreachable" || k == &otherError {
 		if f.duration = find(durations(), said, durationOf); f.duration == 0 {
-			f.duration = find(durations()[:2], all[2:], durationOf)
+			f.duration = find(durations()[:3], all[2:], durationOf)
 		}
 	}
 	return f

@@ -158,7 +158,7 @@ func (q *inquiry) ranked() []*suspect {
 	// One record at the right moment can be the cause of thousands.
 	slack := q.slack(incident)
 	for _, s := range q.suspects {
-		timely := s.spell.onset >= incident.onset-slack && s.spell.onset <= incident.onset+slack/4
+		timely := s.spell.onset >= incident.onset-slack && s.spell.onset <= latest(incident.onset)+slack/4
 		likely := s.spell.trend == result.TrendNew && timely || s.spell.trend != "" && s.spell.strength >= convincing/2 && q.timeline.overlap(s.spell, incident) > 0.5
 		if likely && s.kind.weight > clientFault && !slices.Contains(strong, s) {
 			strong = append(strong, s)
@@ -198,11 +198,14 @@ func (s *suspect) prior() float64 {
 func (q *inquiry) fit(s *suspect, incident spell, rivals []*suspect) float64 {
 	t, slack := q.timeline, q.slack(incident)
 	score := 0.75 * t.overlap(s.spell, incident)
+	if s.grave() { // a process dies once, and the effects go on
+		score = 0.75
+	}
 	over := t.starts[s.spell.to-1] < incident.onset-2*slack
 	switch {
 	case over:
 		return score - 2.5
-	case s.spell.onset > incident.onset+slack:
+	case s.spell.onset > latest(incident.onset)+slack:
 		score -= 0.75
 	case q.outage.trend != "" && s.spell.onset < incident.onset-4*slack:
 		// It did no harm for a long time.
@@ -212,12 +215,20 @@ func (q *inquiry) fit(s *suspect, incident spell, rivals []*suspect) float64 {
 	moment := slack / 8
 	first := !slices.ContainsFunc(rivals, func(r *suspect) bool {
 		relevant := t.starts[r.spell.to-1] >= incident.onset-2*slack && (q.outage.trend == "" || r.spell.onset >= incident.onset-4*slack)
-		return relevant && r.kind.weight >= defect && (!r.peripheral || r.store) && r.spell.onset < s.spell.onset-moment
+		return relevant && r.kind.weight >= defect && (!r.peripheral || r.store) && latest(r.spell.onset) < s.spell.onset-moment
 	})
 	if first {
 		score++
 	}
 	return score
+}
+
+// latest is the last moment that a time may stand for, as many logs keep only whole seconds.
+func latest(at Instant) Instant {
+	if at%1e9 == 0 {
+		return at + 1e9 - 1
+	}
+	return at
 }
 
 // standing gives the likeliest cause of trouble that is as old as all that was read, or nil if the steady errors are only noise.
@@ -231,8 +242,10 @@ func (q *inquiry) standing() *suspect {
 	var best *suspect
 	for _, s := range q.suspects {
 		part := float64(s.during.total) / records
-		if s.spell.count = float64(s.during.total); failing && s.kind.weight != clientFault ||
-			s.serious() && (s.grave() || brief && d.all.before.total < tinyLog && (records <= tinyLog || part >= 0.5 || s.store && part >= 0.05)) {
+		// With nothing before the window to compare with, errors count if they are much of a short log, or if they pass.
+		alone := brief && d.all.before.total < tinyLog && (records <= tinyLog || part >= 0.5 || s.store && part >= 0.05)
+		passing := s.spell.strength >= convincing && s.spell.from <= 1 && share(q.timeline.traffic, s.spell.from, s.spell.to) < 0.5
+		if s.spell.count = float64(s.during.total); failing && s.kind.weight != clientFault || s.serious() && (s.grave() || alone || passing) {
 			s.spell.trend = ""
 			if s.score = s.prior(); failing {
 				// The cause of each failure comes about as often as they do.

@@ -138,7 +138,7 @@ func specimenOf(r *Record, cause Cause) *specimen {
 	s := &specimen{origin: r.Origin, line: r.Line, offset: r.Offset, time: r.Time, level: r.Level, message: keep(r.Message, longestText), cut: r.Cut}
 	if r.Level == 0 || r.Level >= result.LogWarn || r.Status >= 500 {
 		s.cause = Cause{keep(cause.Text, longestText), keep(cause.Type, 120), keep(cause.Frame, 200)}
-		s.head, s.detail = keep(r.Head, 2*longestText), keep(r.Detail, longestText)
+		s.head, s.detail = keep(r.Head, 2*longestText), keep(withoutFrames(r.Detail), 2*longestText)
 	}
 	return s
 }
@@ -152,7 +152,7 @@ func shown(text string, most int) string {
 func (s *specimen) sentence() string { return withCause(s.message, s.cause.Text) }
 
 func withCause(message, cause string) string {
-	if cause == "" || strings.Contains(message, cause) {
+	if _, said, _ := strings.Cut(cause, ": "); cause == "" || strings.Contains(message, cause) || len(said) > 8 && strings.Contains(message, said) {
 		return message
 	}
 	if strings.HasPrefix(message, traceback) {

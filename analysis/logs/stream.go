@@ -214,7 +214,7 @@ func (s *Stream) continues(text string, next *Record, indented bool) bool {
 		return isJavaUtilHeader(open) && len(s.detail) == 0
 	default:
 		// The lines of a message, the functions of a Go stack, and the later lines of an exception's text.
-		return s.traced && open.format != closed && (open.format != bare || strings.HasSuffix(text, ")")) ||
+		return s.traced && open.format != closed && (open.format != bare || open.Level == result.LogFatal || strings.HasSuffix(text, ")")) ||
 			open.format == plainText && (open.Message == "" || len(s.detail) > 0 || strings.HasSuffix(open.Message, ":") || isCommandLog(open.Message))
 	}
 }

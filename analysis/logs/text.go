@@ -19,7 +19,8 @@ func (p *parser) text(line string, r *Record) bool {
 		if rest = skipSeparators(rest); rest == "" || !timed && n > mostBeforeTime {
 			break
 		}
-		if after, found := p.timeAt(rest); found {
+		// A second time is part of the header, unless it may be a number or follows a word of the message.
+		if after, found := p.timeAt(rest); found && (!timed || plainWords == 0 && p.stamp.month > 0) {
 			if p.date(r); access(trimBlanks(after), r) {
 				return true
 			}
@@ -42,7 +43,7 @@ func (p *parser) text(line string, r *Record) bool {
 			}
 		}
 		if isPlain(word) {
-			if plainWords++; plainWords > 1 && !hasAnyPrefix(after, " - ", " | ", "|") {
+			if plainWords++; (plainWords > 1 || isUpper(word[0])) && !hasAnyPrefix(after, " - ", " | ", "|") {
 				break
 			}
 		}
@@ -170,6 +171,11 @@ func isPlain(word string) bool {
 // skipContext drops the thread, the process and the logger, which stand between the level and the message.
 func skipContext(s string) string {
 	const most = 8
+	if rest, tight := strings.CutPrefix(s, ":"); tight { // Python's LEVEL:logger:message
+		if logger, message, found := strings.Cut(rest, ":"); found && !strings.Contains(logger, " ") {
+			return message
+		}
+	}
 	s = skipSeparators(s)
 	for range most {
 		n := contextLength(s)
@@ -209,7 +215,7 @@ func contextLength(s string) int {
 		return n
 	case dotted && word[n-1] == ':' && exceptionType(word) == "":
 		return n - 1
-	case dotted && (hasAnyPrefix(after, "\t", " [") || strings.HasPrefix(trimBlanks(after), ": ")):
+	case dotted && (hasAnyPrefix(after, "\t", " [") || strings.HasPrefix(after, " (") && strings.Contains(after[:min(len(after), 60)], ") - ") || strings.HasPrefix(trimBlanks(after), ": ")):
 		return n
 	default:
 		return 0

@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -38,7 +37,7 @@ func newTimeline(all *history) *timeline {
 	longest := t.starts[n-1-n/10] - t.starts[n/10]
 	for i, start := range t.starts {
 		length := max(widths[i], longest/Instant(n))
-		if i+1 < n {
+		if i+1 < n && (t.starts[i+1]-start <= longest || t.traffic[n]-t.traffic[i+1] > t.traffic[n]/100) {
 			length = min(t.starts[i+1]-start, max(longest, length))
 		}
 		t.time = append(t.time, t.time[i]+float64(max(length, 1)))
@@ -138,7 +137,8 @@ func (t *timeline) judge(s *spell, h *history, sums []float64) {
 	// The first few of an incident may come thinly, just ahead of the rest.
 	if earlier := sums[s.from]; earlier == 0 || earlier <= 0.1*all && t.time[s.from]-t.time[t.cellAt(first)] <= 0.2*t.time[s.from] {
 		s.from, s.count, s.onset, s.trend = t.cellAt(first), s.count+earlier, first, result.TrendNew
-		if s.from == 0 && s.count < 0.9*all {
+		// It is new only if there was time enough before in which it would have shown.
+		if calm := t.time[s.from]; s.count*calm < min(s.count/2, leastRise)*(t.time[s.to]-calm) {
 			s.trend = ""
 		}
 		return
@@ -151,13 +151,15 @@ func (t *timeline) judge(s *spell, h *history, sums []float64) {
 	}
 }
 
-// echoes counts the earlier stretches of the same length that had at least half as much, as a periodic job leaves.
+// echoes counts the other stretches of the same length that had at least half as much, as a periodic job leaves.
 func (t *timeline) echoes(s *spell, sums []float64) (n int) {
 	length := t.time[s.to] - t.time[s.from]
-	for from := 0; from < s.from; from++ {
-		to, _ := slices.BinarySearchFunc(t.time[:s.from], t.time[from]+length, cmp.Compare)
-		if to = min(to+1, s.from); 2*(sums[to]-sums[from]) >= s.count {
-			n, from = n+1, to
+	for _, side := range [][2]int{{0, s.from}, {s.to, t.cells()}} {
+		for from := side[0]; from < side[1]; from++ {
+			to, _ := slices.BinarySearch(t.time, t.time[from]+length)
+			if to = min(to+1, side[1]); 2*(sums[to]-sums[from]) >= s.count {
+				n, from = n+1, to
+			}
 		}
 	}
 	return n

@@ -93,6 +93,11 @@ func (s *shaper) shape(text string, route bool) {
 		if seen&(letter|slash) == 0 {
 			continue
 		}
+		if seen&(dot|digit|slash) == dot|digit { // a leader, as in "retrying...3"
+			if n := strings.Index(text[start:i], ".."); n > 0 && !strings.ContainsAny(text[start:start+n], "0123456789") {
+				i, seen = start+n, letter|beyondHex
+			}
+		}
 		word, at := text[start:i], span{uint16(start), uint16(i)}
 		value := seen&digit != 0 || isValue(word, seen, afterValue)
 		if value && len(word) == 3 && word[0] == '5' && leadsStatus(previous.of(text)) && isDigit(word[1]) && isDigit(word[2]) {
@@ -130,9 +135,13 @@ func isValue(word string, seen uint8, afterValue bool) bool {
 	case seen&slash != 0:
 		return classes[word[0]]&(slash|dot) != 0 || strings.Count(word, "/")+strings.Count(word, `\`) > 1
 	case seen&dot != 0:
-		// An address or a host, but neither a class nor the end of a sentence.
+		// An address, a host or a file, but neither a class nor the end of a sentence.
 		word = strings.TrimRight(word, ".")
-		return seen&atSign != 0 || seen&capital == 0 && strings.Count(word, ".") > 1 || afterValue && isUnit(word)
+		last := strings.LastIndexByte(word, '.')
+		if last < 0 {
+			return afterValue && isUnit(word)
+		}
+		return seen&atSign != 0 || seen&capital == 0 && strings.Count(word, ".") > 1 || len(word)-last <= 4 && !isUpper(word[last+1])
 	case seen&beyondHex == 0 && len(word) >= 8:
 		return true
 	case len(word) > 7:
@@ -149,7 +158,7 @@ func isValue(word string, seen uint8, afterValue bool) bool {
 
 func isUnit(word string) bool {
 	switch word {
-	case "B", "kB", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "ns", "us", "µs", "ms", "s", "sec", "secs", "min", "AM", "PM", "UTC", "GMT":
+	case "B", "bytes", "kB", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "ns", "us", "µs", "ms", "s", "sec", "secs", "min", "AM", "PM", "UTC", "GMT":
 		return true
 	default:
 		return false

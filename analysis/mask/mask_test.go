@@ -156,3 +156,21 @@ func TestPluralsAndNestedQueriesAreMasked(t *testing.T) {
 		}
 	}
 }
+
+func TestProse(t *testing.T) {
+	const secret = "s3cr3tV4lue"
+	for _, form := range []string{
+		"login with password: %s failed", "password=%s&user=a", "sent Authorization: Bearer %s to b", "using token %s now", `{"apiKey":"%s"}`,
+		"postgres://app:%s@db/shop", "app:%s@tcp(db:3306)/shop", "Server=db;User Id=sa;Password=%s;", "ALTER USER a PASSWORD '%s'",
+		"headers: map[Cookie:[sid=%s]]", "got eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.%s", "密码：%s",
+	} {
+		if got := mask.Prose(strings.Replace(form, "%s", secret, 1)); strings.Contains(got, secret) {
+			t.Errorf("got %s", got)
+		}
+	}
+	for _, text := range []string{`password authentication failed for user "app"`, "the token bucket is empty", "basic checks passed"} {
+		if got := mask.Prose(text); got != text {
+			t.Errorf("got %s", got)
+		}
+	}
+}

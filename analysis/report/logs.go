@@ -137,14 +137,19 @@ func patternsTitle(l result.Logs) string {
 func patternTable(patterns []result.Pattern, timed bool) Table {
 	t := Table{Head: []string{"Id", "Level", "Count", "Trend", "First", "Last", "Template"}, Align: "llrllll"}
 	layout := time.TimeOnly
-	if slices.ContainsFunc(patterns, func(p result.Pattern) bool { return p.Last.Sub(patterns[0].First).Abs() > 12*time.Hour }) {
+	if slices.ContainsFunc(patterns, func(p result.Pattern) bool {
+		return !p.Last.IsZero() && p.Last.Sub(patterns[0].First).Abs() > 12*time.Hour
+	}) {
 		layout = "Jan 02 15:04"
 	}
 	for _, p := range patterns {
-		t.Add(p.ID, p.Level.String(), result.FormatCount(p.Count), string(p.Trend), p.First.UTC().Format(layout), p.Last.UTC().Format(layout), p.Template)
-		timed = timed && !p.First.IsZero()
+		var first, last string
+		if !p.First.IsZero() {
+			first, last = p.First.UTC().Format(layout), p.Last.UTC().Format(layout)
+		}
+		t.Add(p.ID, p.Level.String(), result.FormatCount(p.Count), string(p.Trend), first, last, p.Template)
 	}
-	if !timed {
+	if !timed || !slices.ContainsFunc(patterns, func(p result.Pattern) bool { return !p.First.IsZero() }) {
 		t.Head, t.Align = slices.Delete(t.Head, 4, 6), "llrll"
 		for i := range t.Rows {
 			t.Rows[i] = slices.Delete(t.Rows[i], 4, 6)

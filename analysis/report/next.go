@@ -82,6 +82,8 @@ func NextStepOfLogs(l result.Logs, paged bool, offset int, v Vocabulary) string 
 		return "These are the last records of the pattern."
 	case l.RootCause != nil:
 		return l.RootCause.Advice + " To read the records, use " + v.Records(l, l.RootCause.PatternID, 0) + "."
+	case len(l.SlowSQL) > 0:
+		return "Run EXPLAIN on the first statement of the slow SQL, which took the most time in all."
 	case l.Records == 0 && l.Undated > 0 && l.Oldest.IsZero():
 		return "No line has a date, so none lies in a window. Have the logger write dates. A person can read the file whole, with --file and no window."
 	case l.Records == 0 && l.From.IsZero():

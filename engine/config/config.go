@@ -10,10 +10,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"perflab/analysis/result"
 )
@@ -28,8 +30,6 @@ type Settings struct {
 	Agent    Agent              `yaml:"agent"`
 	Origins  map[string]Origin  `yaml:"origins"`
 	Services map[string]Service `yaml:"services"`
-	// Dir is the file's folder, where its relative paths start.
-	Dir string `yaml:"-"`
 }
 
 // Agent holds the limits on agents. A zero leaves the default.
@@ -55,27 +55,24 @@ type Origin struct {
 // UnmarshalYAML keeps each header's value as it was typed.
 func (o *Origin) UnmarshalYAML(decode func(any) error) error {
 	var typed struct {
-		Headers Headers `yaml:"headers"`
+		Headers map[string]string `yaml:"headers"`
 	}
 	err := decode(&typed)
 	o.Headers = typed.Headers
 	return err
 }
 
+// quoted finds where the decoder's errors show a value, which may be a credential.
+var quoted = regexp.MustCompile(" `[^`]*`")
+
 // Parse reads a file's content. path names it in errors.
 func Parse(path string, content []byte) (settings Settings, err error) {
-	// The decoder panics on a tag before the wrong kind of value, and an agent can write the project's file.
-	defer func() {
-		if recover() != nil {
-			settings, err = Settings{}, result.Invalidf("%s cannot be read as settings", path).WithFix("Remove any YAML tag, such as !name, from it.")
-		}
-	}()
-	text := result.Text(content)
-	decoder := yaml.NewDecoder(bytes.NewReader(text), yaml.Strict())
+	decoder := yaml.NewDecoder(bytes.NewReader(result.Text(content)))
+	decoder.KnownFields(true)
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
-		// Without the source lines, which may hold a credential.
-		return settings, result.Invalidf("%s: %s", path, yaml.FormatError(err, false, false)).
-			WithFix("Correct that line. The keys are allow, agent, origins and services, indentation takes spaces and no tabs, and a value that starts with * needs quotes.")
+		said := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
+		return settings, result.Invalidf("%s: %s", path, result.Clip(strings.Join(strings.Fields(quoted.ReplaceAllString(said, "")), " "), 500)).
+			WithFix("Correct that line. The keys are allow, agent, origins and services, indentation takes spaces and no tabs, and a value that starts with * or holds ${ needs quotes.")
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -84,7 +81,10 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 	if !settings.Agent.Valid() {
 		return settings, result.Invalidf("%s: a limit under agent is out of range", path).WithFix("Give it a positive value of at most a billion, or remove it for the default.")
 	}
-	settings.Dir, _ = filepath.Abs(filepath.Dir(path)) // without a working folder it is empty
+	for name, s := range settings.Services {
+		s.Dir, _ = filepath.Abs(filepath.Dir(path)) // without a working folder it is empty
+		settings.Services[name] = s
+	}
 	return settings, nil
 }
 

@@ -74,17 +74,18 @@ func TestOriginsShareHeadersThroughAnchors(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	for content, want := range map[string]string{
-		"allow: !x\n  a: b":                                "cannot be read",
+		"allow: !x\n  a: b":                                "line 1",
+		"origins: {a: {headers: hunter22}}":                "line 1",
 		"alow: [a]":                                        "alow",
-		"agent:\n  readonly: true":                         "[2:3]",
+		"agent:\n  readonly: true":                         "line 2",
 		"origins:\n  a:\n    header: {A: b}":               "header",
 		"allow: [a]\nallow: [b]":                           "already defined",
 		"agent: {max_users: -1}":                           "out of range",
 		"agent: {max_rate: .nan}":                          "out of range",
 		"agent: {max_duration_seconds: .inf}":              "out of range",
-		"agent: {max_duration_seconds: 10m}":               "[1:31]",
+		"agent: {max_duration_seconds: 10m}":               "line 1",
 		"allow: [a]\n---\nagent: {read_only: true}":        "second YAML document",
-		"origins:\n  a:\n    headers: {A: hunter22, B: [}": "[3:",
+		"origins:\n  a:\n    headers: {A: hunter22, B: [}": "line ",
 	} {
 		_, err := config.Parse("f.yaml", []byte(content))
 		if err == nil {

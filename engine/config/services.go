@@ -1,21 +1,22 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 )
 
 // Service says where one service's logs are. It has exactly one source.
 type Service struct {
-	Aliases []string `yaml:"aliases"`
+	Aliases List `yaml:"aliases"`
 	// URLs are those that the service answers, so that a test of one can bring its logs.
-	URLs []string `yaml:"urls"`
+	URLs List `yaml:"urls"`
 	// Zone is that of lines which name none, such as Europe/Berlin. The default is this machine's.
 	Zone string `yaml:"zone"`
+	// Dir is the folder of the settings, where relative paths start.
+	Dir string `yaml:"-"`
 
-	Files         Paths       `yaml:"files"`
+	Files         List        `yaml:"files"`
 	Elasticsearch *Search     `yaml:"elasticsearch"`
 	OpenSearch    *Search     `yaml:"opensearch"`
 	Loki          *Loki       `yaml:"loki"`
@@ -25,17 +26,16 @@ type Service struct {
 	Journald      string      `yaml:"journald"`
 }
 
-// Paths is a list, or one path.
-type Paths []string
+// List is a list of texts, or a single one.
+type List []string
 
 // UnmarshalYAML takes either form.
-func (p *Paths) UnmarshalYAML(decode func(any) error) error {
-	var one string
-	if decode(&one) == nil {
-		*p = Paths{one}
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
 		return nil
 	}
-	return decode((*[]string)(p))
+	return node.Decode((*[]string)(l))
 }
 
 // Sources names the kinds of source that s has.
@@ -54,27 +54,9 @@ func (s Service) Sources() (kinds []string) {
 
 // Server is how to reach a store of logs. Its URL and its headers may hold ${NAME}.
 type Server struct {
-	URL     string  `yaml:"url"`
-	Headers Headers `yaml:"headers"`
-	CACert  string  `yaml:"cacert"`
-}
-
-// Headers are HTTP headers by name.
-type Headers map[string]string
-
-// UnmarshalYAML keeps each value as it was typed. As YAML's numbers, a version 1.10 would go out as 1.1 and a key 007 as 7.
-func (h *Headers) UnmarshalYAML(decode func(any) error) error {
-	var typed map[string]ast.Node
-	if err := cmp.Or(decode((*map[string]string)(h)), decode(&typed)); err != nil {
-		return err
-	}
-	for name, node := range typed {
-		switch node.(type) {
-		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
-			(*h)[name] = node.GetToken().Value
-		}
-	}
-	return nil
+	URL     string            `yaml:"url"`
+	Headers map[string]string `yaml:"headers"`
+	CACert  string            `yaml:"cacert"`
 }
 
 // Search is a service in Elasticsearch or OpenSearch.

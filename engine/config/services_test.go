@@ -2,14 +2,13 @@ package config
 
 import (
 	"maps"
+	"strings"
 	"testing"
-
-	"github.com/goccy/go-yaml"
 )
 
-func decodeService(text string) (service Service, err error) {
-	err = yaml.UnmarshalWithOptions([]byte(text), &service, yaml.Strict())
-	return service, err
+func decodeService(text string) (Service, error) {
+	settings, err := Parse("f.yaml", []byte("services:\n a:\n  "+strings.ReplaceAll(text, "\n", "\n  ")))
+	return settings.Services["a"], err
 }
 
 func TestKubernetesIsAStringOrAMapping(t *testing.T) {
@@ -33,7 +32,7 @@ func TestAServersHeadersStayAsTyped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if loki := service.Loki; loki.Tenant != "a" || !maps.Equal(loki.Headers, Headers{"Key": "007", "Version": "1.10", "Name": "x"}) {
+	if loki := service.Loki; loki.Tenant != "a" || !maps.Equal(loki.Headers, map[string]string{"Key": "007", "Version": "1.10", "Name": "x"}) {
 		t.Errorf("%+v", loki)
 	}
 }

@@ -7,8 +7,6 @@ import (
 // Service is one of the settings, with the rules that its source is read under.
 type Service struct {
 	config.Service
-	// Dir is where its relative paths start.
-	Dir   string
 	Guard *Guard
 }
 
@@ -17,7 +15,7 @@ func (g *Guard) Services() (map[string]Service, error) {
 	services := map[string]Service{}
 	add := func(settings config.Settings, under *Guard) {
 		for name, s := range settings.Services {
-			services[name] = Service{s, settings.Dir, under}
+			services[name] = Service{s, under}
 		}
 	}
 	for _, settings := range g.policy.settings {
