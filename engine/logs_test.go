@@ -107,9 +107,10 @@ func TestAllOfTheWindowIsReadFromRotatedFiles(t *testing.T) {
 	p.write("app.log.3", wide)
 	p.write("app.log.4.gz", gzipped(nil))
 	p.write("app.log.5.gz", nil)
+	p.write("app.log.8", fmt.Appendf(nil, "[\n {\n  \"ts\": %d,\n  \"msg\": \"a\"\n }\n]", p.now.Unix()-60))
 	p.write("app.log.6", p.lines("INFO a", 64, 90, 80))
 	p.write("app-2.log", p.lines("INFO another replica", 128, 2, 1))
-	if logs := p.logs(lastMinutes("app", 15)); logs.Records != 63 || !logs.Complete {
+	if logs := p.logs(lastMinutes("app", 15)); logs.Records != 64 || !logs.Complete {
 		t.Errorf("got %d records, with gaps %q", logs.Records, logs.Gaps)
 	}
 
@@ -138,7 +139,8 @@ func TestALargeFileIsEnteredAtTheWindow(t *testing.T) {
 	for name, content := range map[string][]byte{"in order": slices.Concat(early, strays, late, trouble), "put together": slices.Concat(strays, late, trouble, early)} {
 		p.write("app.log", content)
 		logs := p.logs(lastMinutes("app", 9.5))
-		line := int64(bytes.Count(content[:bytes.Index(content, trouble)], []byte("\n")) + 1)
+		before, _, _ := bytes.Cut(content, trouble)
+		line := int64(bytes.Count(before, []byte("\n")) + 1)
 		if logs.Records != 1051 || logs.RootCause == nil || logs.RootCause.Evidence[0].Line != line {
 			t.Errorf("%s: got %d records, and %+v, want line %d", name, logs.Records, logs.RootCause, line)
 		}
@@ -217,7 +219,7 @@ func TestAProjectsSourceIsHeldToTheAgentsRules(t *testing.T) {
 
 func TestARunCarriesWhatItsServiceLogged(t *testing.T) {
 	var log atomic.Pointer[os.File]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		_, _ = fmt.Fprintln(log.Load(), time.Now().Format(time.RFC3339Nano), "WARN slow query on orders")
 	}))
 	defer server.Close()

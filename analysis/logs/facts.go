@@ -66,8 +66,8 @@ type facts struct {
 }
 
 func factsOf(s *specimen, k *kind) facts {
-	said := []string{mask.Prose(s.cause.Text), mask.Prose(s.message)}
-	all := append(said[:2:2], mask.Prose(s.detail), mask.Prose(fieldsOf(s)))
+	all := []string{mask.Prose(s.cause.Text), mask.Prose(s.message), mask.Prose(s.detail), mask.Prose(fieldsOf(s))}
+	said := all[:2]
 	f := facts{errorType: s.cause.Type, trace: find(traces(), []string{s.head, s.detail}, func(m []string) string { return m[1] })}
 	if code := find(errorCodes(), said, func(m []string) string { return strings.TrimPrefix(m[1], "ERROR") }); f.errorType == "" || f.errorType == "Error" && code != "" {
 		f.errorType = code

@@ -97,7 +97,7 @@ func hasAnySuffix(s string, suffixes ...string) bool {
 
 // absorb adds the records of other.
 func (s *shape) absorb(other *shape) {
-	s.history.merge(&other.history)
+	s.merge(&other.history)
 	if s.compare(other.text, other.values); s.key != other.key {
 		s.varied = ^uint64(0)
 	}

@@ -264,6 +264,9 @@ func (s *Stream) flush() {
 	if r.format == slowQuery {
 		s.parser.finishSlowQuery(r)
 	}
+	for n := len(r.Message); n > 0 && isBlank(r.Message[n-1]); n-- {
+		r.Message = r.Message[:n-1]
+	}
 	if r.Level == 0 && s.traced {
 		if r.Level = result.LogError; strings.Contains(r.Detail, "\nNode.js v") {
 			r.Level = result.LogFatal

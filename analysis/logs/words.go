@@ -76,7 +76,8 @@ func (s *shaper) shape(text string, route bool) {
 		start, seen := i, classes[text[i]]
 		switch {
 		case text[i] >= 0xE3:
-			for seen = letter | beyondHex; i < len(text) && text[i] >= 0x80; i++ {
+			for seen = letter | beyondHex; i < len(text) && text[i] >= 0x80; {
+				i++
 			}
 		case seen == boundary || route && seen&slash != 0:
 			i++

@@ -40,7 +40,7 @@ func scoreGrouping(lab *engine.Lab, dir string) error {
 		right := 0
 		var wrong []string
 		for p, n := range inBoth {
-			if n == inPattern[p.pattern] && n == inTemplate[p.template] {
+			if n == max(inPattern[p.pattern], inTemplate[p.template]) {
 				right += n
 			} else {
 				wrong = append(wrong, fmt.Sprintf("    %4d of %4d in %s (%4d): %.130s", n, inTemplate[p.template], p.pattern, inPattern[p.pattern], p.template))

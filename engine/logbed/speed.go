@@ -134,7 +134,7 @@ func median(home, program string, args ...string) (seconds float64, memory int64
 		}
 		times = append(times, time.Since(started).Seconds())
 		var peak int64
-		text, _ := os.ReadFile(report) //nolint:gosec // if it is missing, the next line says so
+		text, _ := os.ReadFile(report) // if it is missing, the next line says so
 		if _, err := fmt.Sscan(string(text), &peak); err != nil {
 			return 0, 0, err
 		}

@@ -44,12 +44,12 @@ var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
 		}
 		return decoder.IOReadCloser(), nil
 	},
-	"BZh9":     func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil },
+	"BZh9":     func(r io.Reader) (io.ReadCloser, error) { return asItIs(bzip2.NewReader(r)) },
 	"\xff\xfe": asItIs, "\xfe\xff": asItIs,
 	"\xfd7zXZ": unsupported, "PK\x03\x04": unsupported, "LPKSHHRH": unsupported,
 }
 
-func asItIs(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil }
+func asItIs(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil } //nolint:unparam // it has the form of a decoder
 
 func unsupported(io.Reader) (io.ReadCloser, error) {
 	return nil, errors.New("it is neither text, nor gzip, zstd or bzip2; pipe its text to perflab")
@@ -70,12 +70,15 @@ func newFile(ctx context.Context, opened *os.File, name string, zone *time.Locat
 	if info.ModTime().Year() < 2000 { // an archive or a build has reset it
 		f.origin.Written = time.Now()
 	}
-	var magic [8]byte
+	var magic [64]byte
 	n, _ := f.ReadAt(magic[:], 0) // a shorter file has none
 	for start, decode := range decoders {
 		if bytes.HasPrefix(magic[:n], []byte(start)) {
 			f.decode = decode
 		}
+	}
+	if start := exportStart.FindSubmatch(magic[:n]); start != nil {
+		f.decode = func(r io.Reader) (io.ReadCloser, error) { return newExport(r, start[1][0] == '[') }
 	}
 	f.head = f.sample(0)
 	return f, nil
