@@ -60,6 +60,7 @@ var person = engine.Caller{Name: "dashboard"}
 type shared struct {
 	ctx     context.Context
 	lab     *engine.Lab
+	logs    logStore
 	options Options
 	styles  styles
 	now     func() time.Time
@@ -75,6 +76,20 @@ type screen interface {
 	view() []string
 	// keys come in the order in which the footer gives them room.
 	keys() []key.Binding
+}
+
+// A slowScreen reads when it opens and when the person asks, and never for a change of the store.
+type slowScreen interface {
+	load() tea.Cmd
+	// abandon cancels the read, if one is under way.
+	abandon()
+}
+
+// A filterScreen is one that / narrows.
+type filterScreen interface {
+	filterQuestion() *question
+	// filtered says that Esc has a filter to clear before it goes back.
+	filtered() bool
 }
 
 // Screens talk to the model through these messages.

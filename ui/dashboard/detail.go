@@ -68,12 +68,19 @@ func (d *detailScreen) summary() result.Summary {
 	return d.detail.Summary()
 }
 
+func (d *detailScreen) logged() *result.Logged {
+	if d.detail == nil {
+		return nil
+	}
+	return d.detail.Logged
+}
+
 func (d *detailScreen) keys() []key.Binding {
 	s := d.summary()
 	if d.swapped {
 		return []key.Binding{keyBack, keyScroll, letter("v", "swap back")}
 	}
-	return append([]key.Binding{keyBack, keyScroll, when(keyStop, s.Status.Active()), when(keySwap, s.Verdict != "")}, actionKeys(s)...)
+	return append([]key.Binding{keyBack, keyScroll, when(keyItsLogs, d.logged() != nil), when(keyStop, s.Status.Active()), when(keySwap, s.Verdict != "")}, actionKeys(s)...)
 }
 
 func (d *detailScreen) update(msg tea.Msg) tea.Cmd {
@@ -112,7 +119,7 @@ func (d *detailScreen) content() []string {
 		if d.detail.swapped {
 			height = min(height, d.height-1) // the verdict is what a swap is for
 		}
-		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, height), d.figures(d.detail.Result)), now
+		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, height), d.loggedLines(d.logged()), d.figures(d.detail.Result)), now
 	}
 	return d.lines
 }
@@ -139,7 +146,7 @@ func (s *shared) figures(r result.Result) []string {
 	if r.Status == result.Failed || r.StartedAt.IsZero() {
 		return nil
 	}
-	r.NextStep, r.Error, r.Curve = "", nil, nil
+	r.NextStep, r.Error, r.Curve, r.Logged = "", nil, nil, nil
 	width := s.width
 	if width >= twoColumns {
 		width /= 2

@@ -90,7 +90,7 @@ func (d *driver) send(msg tea.Msg) {
 
 func (d *driver) typeText(text string) {
 	for _, r := range text {
-		d.send(tea.KeyPressMsg{Code: r, Text: string(r)})
+		d.send(keyPress(r))
 		d.settle()
 	}
 }

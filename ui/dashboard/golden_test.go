@@ -52,7 +52,11 @@ func newStill(t *testing.T, filled bool) still {
 	if filled {
 		_ = lab.RecordActivity(result.Activity{Time: time.Unix(0, 0), Client: "editor", Tool: "run_load_test", Arguments: "url=localhost:8080", Outcome: "completed", Duration: 10})
 	}
-	return still{newModel(t.Context(), lab, Options{MCPURL: "http://127.0.0.1:5200/mcp", DemoURL: "http://127.0.0.1:5100"})}
+	m := newModel(t.Context(), lab, Options{MCPURL: "http://127.0.0.1:5200/mcp", DemoURL: "http://127.0.0.1:5100"})
+	if filled {
+		m.logs = &fixedLogs{}
+	}
+	return still{m}
 }
 
 func (s still) send(msg tea.Msg) {
@@ -69,15 +73,28 @@ func (s still) send(msg tea.Msg) {
 func (s still) show(keys string, width, height int) {
 	s.above, s.question, s.results = nil, nil, newResultsScreen(s.shared)
 	s.send(tea.WindowSizeMsg{Width: width, Height: height})
+	s.typeText(keys)
+}
+
+func (s still) typeText(keys string) {
 	for _, r := range keys {
-		s.send(tea.KeyPressMsg{Code: r, Text: string(r)})
+		s.send(keyPress(r))
 	}
+}
+
+func keyPress(r rune) tea.KeyPressMsg {
+	if r == tea.KeyEnter || r == tea.KeyEscape {
+		return tea.KeyPressMsg{Code: r}
+	}
+	return tea.KeyPressMsg{Code: r, Text: string(r)}
 }
 
 // The list holds, from the top: a run, a comparison, a diagnosis, a capacity search and a failed run.
 var screens = []struct{ name, keys string }{
 	{"run", ""}, {"run in full", "l"}, {"comparison", "j"}, {"comparison swapped", "jv"}, {"diagnosis", "jj"}, {"diagnosis in full", "jjlG"},
 	{"capacity", "jjj"}, {"failed", "G"}, {"marked", " j x"}, {"history", "t"}, {"activity", "a"}, {"form", "cbad url"}, {"help", "?"},
+	{"services", "L"}, {"logs", "Ll"}, {"evidence", "Lle"}, {"records", "Lllj"}, {"record", "Llll"},
+	{"incomplete logs", "Ljlj"}, {"slow SQL", "Ljls"}, {"no records", "Ljjlv"}, {"source down", "LGl"},
 }
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
@@ -85,8 +102,13 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 	for _, size := range [][2]int{{80, 24}, {160, 48}} {
 		empty.show("", size[0], size[1])
 		got := "== empty\n" + ansi.Strip(empty.View().Content) + "\n"
+		empty.typeText("L")
+		got += "== no services\n" + ansi.Strip(empty.View().Content) + "\n"
 		for _, screen := range screens {
 			filled.show(screen.keys, size[0], size[1])
+			if content := filled.View().Content; strings.Contains(content, "\x1b[2J") || strings.Contains(content, "\a") {
+				t.Errorf("an escape from outside reached %s", screen.name)
+			}
 			got += "== " + screen.name + "\n" + ansi.Strip(filled.View().Content) + "\n"
 		}
 		lines := strings.Split(got, "\n")

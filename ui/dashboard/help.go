@@ -16,9 +16,10 @@ var keyGroups = []struct {
 	keys  []key.Binding
 }{
 	{"Start a test", []key.Binding{keyNew, keyCompare, keyDiagnose, keyCapacity, keyDemo, keyEndpoint}},
-	{"The list", []key.Binding{keyMove, keyOpen, keyMark, keyFilter, keySort, keyImport}},
 	{"A result", []key.Binding{keyStop, keyRerun, keySwap, keyHistory, keySave, keyRename, keyDelete, keyCopy, keyCommand}},
-	{"Anywhere", []key.Binding{keyActivity, keyBack, keyHelp, keyQuit}},
+	{"Logs", []key.Binding{keyFile, keyRecords, keyWindow, keyLevel, keyFilter, keyEvidence, keySQL, keyReload, keyCopyText}},
+	{"The list", []key.Binding{keyMove, keyOpen, keyMark, keyFilter, keySort, keyImport}},
+	{"Anywhere", []key.Binding{keyLogs, keyActivity, keyBack, keyHelp, keyQuit}},
 }
 
 func (*helpScreen) refresh() tea.Cmd { return nil }
@@ -33,7 +34,7 @@ func (h *helpScreen) update(msg tea.Msg) tea.Cmd {
 }
 
 func (h *helpScreen) lines() []string {
-	const columnWidth = 36
+	const columnWidth = 26
 	across := max(min(h.width/columnWidth, len(keyGroups)), 1)
 	var lines []string
 	top := 0

@@ -80,16 +80,11 @@ func (h *historyScreen) view() []string {
 	}
 	when := columnTime
 	when.from = 60
-	about := column{"NAME, COMMIT, OUTCOME", 0, 0, left, plainCell(func(s result.Summary) string {
+	about := resultColumn{"NAME, COMMIT, OUTCOME", 0, 0, left, plainCell(func(s result.Summary) string {
 		return result.Join(slices.DeleteFunc([]string{s.Name, s.Commit[:min(len(s.Commit), 7)], report.DescribeVerdict(s)}, func(part string) bool { return part == "" }))
 	})}
-	g := h.newGrid([]column{columnID, columnKind, when, columnRPS, columnP99, columnErrors, columnSeverity, about})
-	lines = append(lines, g.head())
-	rows := max(h.height-len(lines), 1)
-	for at := firstRow(h.at, rows, len(h.list.Results)); at < len(h.list.Results) && len(lines) <= h.height; at++ {
-		lines = append(lines, g.row(h.list.Results[at], at == h.at, false))
-	}
-	return lines
+	g := newGrid(h.shared, []resultColumn{columnID, columnKind, when, columnRPS, columnP99, columnErrors, columnSeverity, about})
+	return append(lines, g.around(h.list.Results, h.at, max(h.height-len(lines)-1, 1))...)
 }
 
 // chart has a bar for each result around the selected one, the oldest on the left.

@@ -25,6 +25,8 @@ var (
 	keyHelp      = letter("?", "help")
 	keyBack      = binding("esc", "back", "esc", "left", "h")
 	keyFilter    = letter("/", "filter")
+	keyUnfilter  = letter("esc", "clear filter")
+	keyLogs      = letter("L", "logs")
 	keyActivity  = letter("a", "agents")
 	keyMove      = binding("↑↓", "select", "up", "down", "k", "j", "pgup", "pgdown", "home", "end", "g", "G")
 	keyScroll    = binding("↑↓", "scroll", keyMove.Keys()...)
@@ -34,7 +36,7 @@ var (
 // These start a test.
 var (
 	keyDemo     = letter("d", "demo")
-	keyEndpoint = binding("1-7", "test that demo endpoint", strings.Split("1234567", "")...)
+	keyEndpoint = binding("1-7", "demo endpoint", strings.Split("1234567", "")...)
 	keyNew      = letter("n", "run")
 	keyCompare  = letter("c", "compare")
 	keyDiagnose = letter("w", "why slow")
@@ -45,7 +47,7 @@ var (
 var (
 	keyMark   = letter("space", "mark")
 	keySort   = letter("o", "order")
-	keyImport = letter("i", "import a baseline")
+	keyImport = letter("i", "import baseline")
 )
 
 // These act on one result.
@@ -54,11 +56,24 @@ var (
 	keyRerun   = letter("r", "rerun")
 	keySwap    = letter("v", "swap sides")
 	keyHistory = letter("t", "history")
+	keyItsLogs = binding("L", "its logs", keyLogs.Keys()...)
 	keyRename  = letter("e", "name")
 	keyDelete  = binding("x", "delete", "x", "delete")
 	keySave    = letter("p", "save report")
 	keyCopy    = letter("y", "copy id")
 	keyCommand = letter("Y", "copy command")
+)
+
+// These act on logs.
+var (
+	keyFile     = letter("f", "read a file")
+	keyRecords  = binding("enter", "records", keyOpen.Keys()...)
+	keyWindow   = binding("+-", "window", "+", "=", "-", "_")
+	keyLevel    = letter("v", "level")
+	keyEvidence = letter("e", "evidence")
+	keySQL      = letter("s", "slow SQL")
+	keyReload   = letter("r", "reload")
+	keyCopyText = letter("y", "copy")
 )
 
 // stride is how many lines a key of keyMove moves by.
@@ -80,4 +95,7 @@ var respell = strings.NewReplacer(
 	"Give `perflab rerun` the id of", "Press r on", "Give --name", "Give it", "with `perflab baseline save`", "with p and then b",
 	"Set --users", "Set it", "Set --duration", "Set it", "Set --rate", "Set it", "Give --slo", "Give it",
 	"say so with --expect-status", "use `perflab run` with --expect-status",
+	"Use one of those names. `perflab logs --list` gives them all", "Press L for the services",
+	"Leave out --pattern to list the patterns, and keep the window and the filters that gave the id", "The logs have changed. Press esc, and r to reload the patterns",
+	"Give --result a test that has run, or use --since", "Press L to choose a service", "Ask for a shorter window", "Press - for a shorter window",
 ).Replace

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"context"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,7 @@ type model struct {
 }
 
 func newModel(ctx context.Context, lab *engine.Lab, options Options) *model {
-	s := &shared{ctx: ctx, lab: lab, options: options, styles: newStyles(true), now: time.Now}
+	s := &shared{ctx: ctx, lab: lab, logs: lab, options: options, styles: newStyles(true), now: time.Now}
 	return &model{shared: s, results: newResultsScreen(s), approvals: approvals{shared: s}}
 }
 
@@ -75,13 +76,17 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		return tea.Batch(m.approvals.take(msg.waiting), m.handle(msg.content), m.awaitChange(msg.revision))
 	case openMsg:
 		m.above = append(m.above, msg.screen)
+		if slow, ok := msg.screen.(slowScreen); ok {
+			return slow.load()
+		}
 		return msg.screen.refresh()
 	case closeMsg:
-		m.above = m.above[:max(len(m.above)-1, 0)]
-		return m.top().refresh()
+		return m.closeTo(max(len(m.above)-1, 0))
 	case startedMsg:
-		m.above = nil
+		m.drop(0)
 		return m.results.update(msg)
+	case answerMsg:
+		msg()
 	case askMsg:
 		m.question = msg.question
 	case reaskMsg:
@@ -105,6 +110,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	if cmd, answered := m.approvals.press(msg, m.typing()); answered {
 		return cmd
 	}
+	services, _ := m.top().(*servicesScreen)
 	switch q := m.question; {
 	case q != nil && (!key.Matches(msg, keyInterrupt) || q.choices["ctrl+c"] != nil):
 		cmd, done := q.press(msg)
@@ -119,12 +125,22 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.question = choose("Quitting stops the running test, and keeps its numbers.",
 			map[string]tea.Cmd{"y": tea.Quit, "q": tea.Quit, "ctrl+c": tea.Quit}, letter("y", "quit"))
 	case len(m.above) > 0 && key.Matches(msg, keyBack) && (!m.typing() || msg.String() == "esc"):
+		if f, ok := m.top().(filterScreen); ok && f.filtered() && key.Matches(msg, keyUnfilter) {
+			return m.top().update(msg)
+		}
 		return m.handle(closeMsg{})
 	case m.typing():
 		return m.top().update(msg)
 	case key.Matches(msg, keyFilter):
-		m.above = nil
-		return tea.Batch(m.results.refresh(), m.handle(askMsg{m.results.filterQuestion()}))
+		cmd := m.closeTo(depthOf[filterScreen](m.above))
+		if f, ok := m.top().(filterScreen); ok {
+			m.question = f.filterQuestion()
+		}
+		return cmd
+	case key.Matches(msg, keyLogs):
+		return m.showLogs()
+	case key.Matches(msg, keyFile) && services != nil:
+		m.question = services.fileQuestion() // at once, or the / that starts a path could arrive first
 	case key.Matches(msg, keyHelp):
 		return m.toggle(&helpScreen{shared: m.shared})
 	case key.Matches(msg, keyActivity):
@@ -133,6 +149,42 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return m.top().update(msg)
 	}
 	return nil
+}
+
+// depthOf counts the screens up to the topmost that is an S. It is zero if none is.
+func depthOf[S any](screens []screen) int {
+	for i, s := range slices.Backward(screens) {
+		if _, ok := s.(S); ok {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// drop leaves depth screens above the results.
+func (m *model) drop(depth int) {
+	for _, s := range m.above[depth:] {
+		if slow, ok := s.(slowScreen); ok {
+			slow.abandon()
+		}
+	}
+	m.above = slices.Delete(m.above, depth, len(m.above))
+}
+
+func (m *model) closeTo(depth int) tea.Cmd {
+	m.drop(depth)
+	return m.top().refresh()
+}
+
+// showLogs opens those of the result on the screen, or else the services.
+func (m *model) showLogs() tea.Cmd {
+	if d, ok := m.top().(*detailScreen); ok && d.logged() != nil {
+		return m.handle(openMsg{newLogsScreen(m.shared, engine.LogsRequest{Service: d.logged().Service, ResultID: d.id})})
+	}
+	if depth := depthOf[*servicesScreen](m.above); depth > 0 && depth < len(m.above) {
+		return m.closeTo(depth)
+	}
+	return m.toggle(&servicesScreen{shared: m.shared})
 }
 
 // toggle opens a screen, or closes it if it is the one on top.

@@ -9,7 +9,7 @@ import (
 
 // overview is a result in the lines that there is room for: what it is, its charts, and what it comes to.
 func (s *shared) overview(d *detail, height int) []string {
-	lines, closing := s.heading(d), s.conclusion(d.Result)
+	lines, closing := s.heading(d), append(s.conclusion(d.Result), s.loggedLine(d.Logged)...)
 	room := height - len(lines) - len(closing)
 	switch {
 	case d.Status == result.Failed || len(d.columns[""]) != s.chartColumns():
@@ -51,6 +51,14 @@ func (s *shared) heading(d *detail) []string {
 	return []string{title, about + s.styles.faint.Render(" · by "+report.Safe(d.StartedBy))}
 }
 
+func (s *shared) failure(problem *result.Error) []string {
+	lines := wrap(s.styles.bad.Render("✗ ")+report.Safe(problem.Message), s.width)
+	if problem.Fix == "" {
+		return lines
+	}
+	return append(lines, wrap("→ "+report.Safe(respell(problem.Fix)), s.width)...)
+}
+
 // conclusion has a steady height while a test runs, so that the charts do not jump.
 func (s *shared) conclusion(r result.Result) []string {
 	finding := func(f result.Finding) string {
@@ -62,7 +70,7 @@ func (s *shared) conclusion(r result.Result) []string {
 	}
 	switch {
 	case r.Error != nil:
-		return append(wrap(s.styles.bad.Render("✗ ")+report.Safe(r.Error.Message), s.width), wrap("→ "+report.Safe(respell(r.Error.Fix)), s.width)...)
+		return s.failure(r.Error)
 	case r.Status == result.Waiting:
 		return wrap("Nothing is sent until you answer below.", s.width)
 	case r.Status == result.Queued:

@@ -44,6 +44,31 @@ func (s *shared) bars(values []float64, peak float64, rows int, style lipgloss.S
 	return lines
 }
 
+// sparkRune draws a level from 0 to 8. None fills its cell, so that the rows of a table stay apart.
+func sparkRune(level int) rune { return []rune(" ▁▂▃▄▅▆▇▇")[min(level, 8)] }
+
+// sparkline draws counts in a width, where even one among thousands shows.
+func sparkline(counts []int64, width int) string {
+	values := stretch(counts, width)
+	line, peak := make([]rune, width), max(slices.Max(values), 1)
+	for x, value := range values {
+		line[x] = sparkRune(int(math.Ceil(7 * value / peak)))
+	}
+	return string(line)
+}
+
+// stretch gives each column the sum of the counts that start in it, or else the one that covers it.
+func stretch(counts []int64, columns int) []float64 {
+	values := make([]float64, columns)
+	for x := range values {
+		first := x * len(counts) / columns
+		for _, n := range counts[first:min(max((x+1)*len(counts)/columns, first+1), len(counts))] {
+			values[x] += float64(n)
+		}
+	}
+	return values
+}
+
 // bar is a share of a width, in eighths of a cell.
 func bar(share float64, width int) string {
 	eighths := int(math.Ceil(8 * float64(width) * min(max(share, 0), 1)))

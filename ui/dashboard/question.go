@@ -35,6 +35,7 @@ func (s *shared) newInput(placeholder string) textinput.Model {
 	look := input.Styles()
 	look.Cursor.Blink, look.Blurred.Text = false, look.Focused.Text
 	look.Focused.Placeholder, look.Blurred.Placeholder = s.styles.faint, s.styles.faint
+	look.Cursor.Color = s.styles.accent.GetForeground() // the default is white, also on white
 	input.SetStyles(look)
 	return input
 }

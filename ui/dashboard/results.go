@@ -143,6 +143,8 @@ func (r *resultsScreen) filterQuestion() *question {
 	return q
 }
 
+func (r *resultsScreen) filtered() bool { return r.query != "" }
+
 func (r *resultsScreen) keys() []key.Binding {
 	s := r.page.current(r.at)
 	some := s.ID != ""
@@ -150,8 +152,8 @@ func (r *resultsScreen) keys() []key.Binding {
 		return []key.Binding{when(letter("c", "compare the marked"), n == 2), keyMark, keyMove, keySave, keyDelete, letter("esc", "unmark")}
 	}
 	return slices.Concat([]key.Binding{
-		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(letter("esc", "clear filter"), r.query != ""),
-		keyNew, keyCompare, keyDiagnose, when(keyOpen, some), when(keyRerun, some && !s.Status.Active()), keyCapacity,
+		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(keyUnfilter, r.filtered()),
+		keyNew, keyCompare, keyDiagnose, when(keyOpen, some), when(keyRerun, some && !s.Status.Active()), keyLogs, keyCapacity,
 		when(keyMark, some), when(keyFilter, some), when(keySort, some), keyActivity, when(keyDemo, r.options.DemoURL != "" && some),
 	}, actionKeys(s)[1:])
 }
@@ -243,6 +245,7 @@ func (r *resultsScreen) emptyView() []string {
 	for _, kind := range formKinds {
 		lines = append(lines, "   "+s.key.Render(kind.key.Help().Key)+"  "+kind.title)
 	}
+	lines = append(lines, "   "+s.key.Render(keyLogs.Help().Key)+"  Find the root cause in a service's logs")
 	if r.options.DemoURL == "" {
 		return append(lines, "", s.faint.Render(" For a sample API to try it on, start with: perflab --demo"))
 	}

@@ -24,6 +24,8 @@ type detail struct {
 	columns map[result.Side][]moment
 	// latency is each side's, over the intervals that were read.
 	latency map[result.Side]result.Histogram
+	// step is the latest load of a test that is still trying several.
+	step    moment
 	swapped bool
 }
 
@@ -31,6 +33,27 @@ type detail struct {
 type moment struct {
 	result.Interval
 	p50, p95, p99 float64
+}
+
+func (m *moment) add(interval result.Interval) {
+	m.Width += interval.Width
+	m.Counts.Merge(interval.Counts)
+	m.Latency.Merge(interval.Latency)
+	m.Usage.Merge(interval.Usage)
+}
+
+func (m *moment) derive() {
+	m.p50, m.p95, m.p99 = result.Millis(m.Latency.Quantile(0.5)), result.Millis(m.Latency.Quantile(0.95)), result.Millis(m.Latency.Quantile(0.99))
+}
+
+func lastStep(intervals []result.Interval) (step moment) {
+	for _, interval := range intervals {
+		if interval.Segment == intervals[len(intervals)-1].Segment {
+			step.add(interval)
+		}
+	}
+	step.derive()
+	return step
 }
 
 func (s *shared) chartColumns() int { return max(s.width-labelWidth-2, 1) }
@@ -56,6 +79,9 @@ func (s *shared) readDetail(id string, columns int, known *detail) *detail {
 	d.setAxis(intervals, columns)
 	if r.Kind != result.KindComparison {
 		d.columns[""] = d.resample(intervals, columns)
+		if r.Status.Active() && r.Run == nil {
+			d.step = lastStep(intervals)
+		}
 		return d
 	}
 	d.columns[""] = make([]moment, columns)
@@ -114,16 +140,11 @@ func (d *detail) resample(intervals []result.Interval, columns int) []moment {
 	for _, interval := range intervals {
 		first := column(interval.Start)
 		for i := max(first, 0); i < min(max(column(interval.Start+interval.Width), first+1), columns); i++ {
-			m := &moments[i]
-			m.Width += interval.Width
-			m.Counts.Merge(interval.Counts)
-			m.Latency.Merge(interval.Latency)
-			m.Usage.Merge(interval.Usage)
+			moments[i].add(interval)
 		}
 	}
 	for i := range moments {
-		m := &moments[i]
-		m.p50, m.p95, m.p99 = result.Millis(m.Latency.Quantile(0.5)), result.Millis(m.Latency.Quantile(0.95)), result.Millis(m.Latency.Quantile(0.99))
+		moments[i].derive()
 	}
 	return moments
 }

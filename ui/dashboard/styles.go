@@ -1,10 +1,7 @@
 package dashboard
 
 import (
-	"strings"
-
 	"charm.land/lipgloss/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"perflab/analysis/result"
 )
@@ -72,33 +69,15 @@ func (s styles) severity(level result.Level) (string, lipgloss.Style) {
 	}
 }
 
-func widthOf(text string) int { return ansi.StringWidth(text) }
-
-func clip(text string, width int) string { return ansi.Truncate(text, max(width, 0), "…") }
-
-// left and right make text exactly width cells wide.
-func left(text string, width int) string {
-	text = clip(text, width)
-	return text + strings.Repeat(" ", max(width-widthOf(text), 0))
-}
-
-func right(text string, width int) string {
-	text = clip(text, width)
-	return strings.Repeat(" ", max(width-widthOf(text), 0)) + text
-}
-
-// fit makes lines exactly height long.
-func fit(lines []string, height int) []string {
-	fitted := make([]string, max(height, 0))
-	copy(fitted, lines)
-	return fitted
-}
-
-// wrap breaks text into lines with a margin of one cell.
-func wrap(text string, width int) []string {
-	lines := strings.Split(ansi.Wrap(text, max(width-2, 1), ""), "\n")
-	for i := range lines {
-		lines[i] = " " + lines[i]
+func (s styles) logLevel(level result.LogLevel) lipgloss.Style {
+	switch level {
+	case result.LogError, result.LogFatal:
+		return s.bad
+	case result.LogWarn:
+		return s.warning
+	case result.LogInfo:
+		return s.accent
+	default:
+		return s.faint
 	}
-	return lines
 }

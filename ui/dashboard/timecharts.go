@@ -22,9 +22,12 @@ func (s *shared) timeCharts(d *detail, room int) []string {
 	const coresName = "Server cores"
 	moments, st := d.columns[""], s.styles
 	rps, _, errors := report.SummaryFigures(d.Summary())
-	if d.Run == nil {
+	switch {
+	case d.step.Width > 0:
+		rps = result.MetricRPS.Format(d.step.RPS())
+	case d.Run == nil:
 		rps = ""
-	} else if rps != "-" {
+	case rps != "-":
 		rps += "/s"
 	}
 	sparks := func(name, figure string, style lipgloss.Style, value func(moment) float64, format func(float64) string) func(int) []string {
@@ -102,6 +105,8 @@ func (s *shared) latencyChart(d *detail, rows int) []string {
 	if d.Run != nil && d.Latency != nil {
 		l := d.Latency
 		figures = []string{report.Bounded(l.P99, l.IsLowerBound("p99")), report.Bounded(l.P95, l.IsLowerBound("p95")), report.Bounded(l.P50, l.IsLowerBound("p50"))}
+	} else if step := d.step; step.p99 > 0 {
+		figures = []string{result.FormatMillis(step.p99), result.FormatMillis(step.p95), result.FormatMillis(step.p50)}
 	}
 	var labels []string
 	for i, name := range []string{"Latency ", "        ", "        "} {
