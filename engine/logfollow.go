@@ -34,7 +34,7 @@ func (l *Lab) follow(ctx context.Context, caller Caller, from *reading, cause *r
 	var best *result.RootCause
 	for _, s := range leads {
 		// Of several services in one trace, the one whose trouble is its own is the deepest.
-		if found, own := l.causeIn(ctx, caller, s, from, trace, behind); found != nil && (best == nil || own) {
+		if found, own := l.causeIn(ctx, caller, s, from, trace, behind); found != nil && found.PatternID != cause.PatternID && (best == nil || own) {
 			if best = found; own {
 				break
 			}
