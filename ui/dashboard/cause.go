@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"path/filepath"
 	"slices"
 
 	"perflab/analysis/report"
@@ -12,21 +13,35 @@ func (s *shared) causeSummary(cause *result.RootCause) []string {
 	return hanging(st.bad.Render("✗ "), st.bad.Bold(true).Render("Root cause")+st.faint.Render(" ("+report.Safe(string(cause.Confidence))+" confidence) ")+report.Safe(cause.Summary), s.width)
 }
 
-func (s *shared) noCause(logs result.Logs) []string {
-	lead := s.styles.good.Render("✓ No root cause: ")
-	if !logs.Complete {
-		lead = s.styles.warning.Render("? No root cause in what was read: ")
+// noCause gives no all-clear for logs of which a part was missed or filtered out.
+func (l *logsScreen) noCause(logs result.Logs) []string {
+	lead := l.styles.good.Render("✓ No root cause: ")
+	if !logs.Complete || l.shownFor.Level != "" || l.shownFor.Text != "" {
+		lead = l.styles.warning.Render("? No root cause in what was read: ")
 	}
-	return wrap(lead+"nothing is new or has surged that looks like trouble.", s.width)
+	return wrap(lead+"nothing is new or has surged that looks like trouble.", l.width)
 }
 
 // citations has a line for each of the first records behind a cause.
 func (s *shared) citations(cause *result.RootCause, most int) (lines []string) {
-	evidence := report.CauseEvidence(cause)
+	evidence := report.CauseEvidence(withoutFolders(cause))
 	for _, line := range evidence[:min(len(evidence), most)] {
 		lines = append(lines, "   "+s.styles.faint.Render("│ "+report.Safe(line)))
 	}
 	return lines
+}
+
+// withoutFolders leaves more of a cited line to its message.
+func withoutFolders(cause *result.RootCause) *result.RootCause {
+	if cause == nil {
+		return nil
+	}
+	short := *cause
+	short.Upstream, short.Evidence = withoutFolders(cause.Upstream), slices.Clone(cause.Evidence)
+	for i, record := range short.Evidence {
+		_, short.Evidence[i].Origin = filepath.Split(record.Origin)
+	}
+	return &short
 }
 
 func (s *shared) advice(cause *result.RootCause) []string {
@@ -59,14 +74,14 @@ func (s *shared) caveatLines(logs result.Logs) (lines []string) {
 }
 
 // evidencePage has in full what the logs screen cuts short.
-func (s *shared) evidencePage(logs result.Logs) *pageScreen {
-	return &pageScreen{shared: s, title: s.logsName(logs), text: report.LogsText(logs.Bounded()), draw: func() []string {
-		cause := s.noCause(logs)
+func (l *logsScreen) evidencePage(logs result.Logs) *pageScreen {
+	return &pageScreen{shared: l.shared, title: l.logsName(logs), text: report.LogsText(logs.Bounded()), draw: func() []string {
+		cause := l.noCause(logs)
 		if logs.RootCause != nil {
-			cause = s.causeInFull(logs.RootCause)
+			cause = l.causeInFull(logs.RootCause)
 		}
-		about := wrap(s.styles.faint.Render(report.Safe(logs.Source)+" · "+report.DescribeLogs(logs)), s.width)
-		return slices.Concat(about, []string{""}, cause, []string{""}, s.caveatLines(logs))
+		about := wrap(l.styles.faint.Render(report.Safe(logs.Source)+" · "+report.DescribeLogs(logs)), l.width)
+		return slices.Concat(about, []string{""}, cause, []string{""}, l.caveatLines(logs))
 	}}
 }
 
@@ -91,7 +106,7 @@ func (s *shared) loggedLines(logged *result.Logged) []string {
 		lines = append(lines, st.faint.Render(" Nothing was new or surged."))
 	}
 	if len(logged.Surged) > 0 {
-		lines = append(lines, s.patternGrid(false).around(logged.Surged, -1, len(logged.Surged))...)
+		lines = append(append(lines, ""), s.patternGrid(false).around(logged.Surged, -1, len(logged.Surged))...)
 	}
 	return lines
 }

@@ -30,16 +30,19 @@ type logWindow struct {
 	end time.Time
 }
 
-// spanOf is the window of an answer, or the whole seconds that hold its source if that was read whole.
+// spanOf is the window of an answer, or the span of its source if that was read whole.
 func spanOf(logs result.Logs) (from, until time.Time) {
-	if logs.From.IsZero() && !logs.Newest.IsZero() {
-		return logs.Oldest, logs.Newest.Truncate(time.Second).Add(time.Second)
+	if logs.From.IsZero() {
+		return logs.Oldest, logs.Newest
 	}
 	return logs.From, logs.Until
 }
 
 func (w *logWindow) learn(logs result.Logs) {
 	if from, until := spanOf(logs); w.since == 0 && !from.IsZero() {
+		if logs.From.IsZero() { // a window stops short of its end, and has to hold the newest record
+			until = until.Add(time.Millisecond)
+		}
 		w.own, w.end = result.Seconds(until.Sub(from).Seconds()), until
 	}
 }
