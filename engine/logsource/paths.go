@@ -40,7 +40,7 @@ func Paths(system FileSystem, patterns []string, rotated bool) ([]string, error)
 	switch paths = slices.Compact(paths); {
 	case len(missing) > 0 && (len(paths) == 0 || !rotated):
 		return nil, result.Errorf(result.CodeNotFound, "there is no log file at %s", result.Join(missing)).
-			WithFix("Check the path. One in the settings starts at the folder of their file.")
+			WithFix("Check the path.")
 	case len(paths) > mostFiles:
 		return nil, result.Invalidf("%s match, and at most %d are read", result.Plural(len(paths), "file"), mostFiles).WithFix("Make the pattern narrower.")
 	}
