@@ -32,12 +32,19 @@ type logProgram struct {
 
 // programTrouble is a failure, known by the program's words for it.
 type programTrouble struct {
-	words     *regexp.Regexp
+	words     lazyPattern
 	code      result.Code
 	says, fix string
 }
 
-func troubleWords(pattern string) *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) }
+// lazyPattern compiles on first use, because most commands read no logs.
+type lazyPattern func() *regexp.Regexp
+
+func lazy(pattern string) lazyPattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func troubleWords(pattern string) lazyPattern { return lazy("(?i)" + pattern) }
 
 // logCommand is one run of a program. No shell takes part.
 type logCommand struct {
@@ -118,7 +125,7 @@ func (c logCommand) explain(complaint string) *result.Error {
 	lines := strings.Split(strings.TrimSpace(complaint), "\n")
 	for _, trouble := range c.troubles {
 		for i := len(lines) - 1; i >= 0; i-- {
-			if trouble.words.MatchString(lines[i]) {
+			if trouble.words().MatchString(lines[i]) {
 				return result.Errorf(trouble.code, "%s cannot be read, because %s: %s", c.subject, trouble.says, quoteForeign(lines[i])).WithFix(trouble.fix)
 			}
 		}
@@ -160,8 +167,8 @@ func markCommandCut(text []byte) []byte {
 }
 
 // checkCommandName keeps a name from the settings from being read as a flag, a path or a pattern.
-func checkCommandName(form *regexp.Regexp, what, name string) error {
-	if len(name) <= 512 && form.MatchString(name) {
+func checkCommandName(form lazyPattern, what, name string) error {
+	if len(name) <= 512 && form().MatchString(name) {
 		return nil
 	}
 	return result.Invalidf("%q is not the name of a %s", result.Clip(name, 80), what).

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"perflab/analysis/result"
 )
 
-var dockerName = regexp.MustCompile(`^\w[\w.-]*$`)
+var dockerName = lazy(`^\w[\w.-]*$`)
 
 var dockerTroubles = []programTrouble{
 	{troubleWords(`no such container`), result.CodeNotFound, "Docker does not know it",
@@ -108,7 +107,7 @@ func composeContainers(listing string) []string {
 	var names []string
 	gjson.ForEachLine(listing, func(line gjson.Result) bool {
 		for _, container := range line.Array() {
-			if name := container.Get("Name").Str; dockerName.MatchString(name) {
+			if name := container.Get("Name").Str; dockerName().MatchString(name) {
 				names = append(names, strings.Clone(name))
 			}
 		}

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"regexp"
 )
 
 // exportStart is how JSON begins that is not a record a line: an array of records, or records that are spread over lines.
-var exportStart = regexp.MustCompile(`^\s*(\[\s*\{\s*"|\{\r?\n)`)
+var exportStart = lazy(`^\s*(\[\s*\{\s*"|\{\r?\n)`)
 
 // export gives each record of such JSON as one line.
 type export struct {

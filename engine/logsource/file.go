@@ -49,7 +49,7 @@ var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
 	"\xfd7zXZ": unsupported, "PK\x03\x04": unsupported, "LPKSHHRH": unsupported,
 }
 
-func asItIs(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil } //nolint:unparam // it has the form of a decoder
+func asItIs(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil }
 
 func unsupported(io.Reader) (io.ReadCloser, error) {
 	return nil, errors.New("it is neither text, nor gzip, zstd or bzip2; pipe its text to perflab")
@@ -77,7 +77,7 @@ func newFile(ctx context.Context, opened *os.File, name string, zone *time.Locat
 			f.decode = decode
 		}
 	}
-	if start := exportStart.FindSubmatch(magic[:n]); start != nil {
+	if start := exportStart().FindSubmatch(magic[:n]); start != nil {
 		f.decode = func(r io.Reader) (io.ReadCloser, error) { return newExport(r, start[1][0] == '[') }
 	}
 	f.head = f.sample(0)

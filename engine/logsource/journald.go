@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,7 @@ import (
 )
 
 var (
-	journalUnit = regexp.MustCompile(`^\w[\w:.@\\-]*$`)
+	journalUnit = lazy(`^\w[\w:.@\\-]*$`)
 	// journalRemark begins a line of journalctl's own, such as "-- No entries --".
 	journalRemark = []byte("-- ")
 	// journalctl says these on stderr and may still succeed.
@@ -62,7 +61,7 @@ func (j journalSource) Fetch(ctx context.Context, from, until time.Time, emit fu
 			return e.time.Before(from) || !e.time.Before(until) || e.emitLines(j.unit, emit)
 		})
 	}, nil)
-	for _, warning := range journalBroken.FindAllString(complaint, -1) {
+	for _, warning := range journalBroken().FindAllString(complaint, -1) {
 		gaps.addf("journalctl warns: %s", quoteForeign(warning))
 	}
 	return gaps, err
@@ -78,10 +77,10 @@ func (j journalSource) probe(ctx context.Context) (gaps gapList, err error) {
 			return true
 		})
 	}, nil)
-	switch denied := journalDenied.MatchString(complaint); {
+	switch denied := journalDenied().MatchString(complaint); {
 	case err != nil:
 		return nil, err
-	case !known && (denied || journalAbsent.MatchString(complaint)):
+	case !known && (denied || journalAbsent().MatchString(complaint)):
 		return nil, j.command().explain(complaint)
 	case !known:
 		return nil, j.unknown(ctx)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,10 +13,10 @@ import (
 )
 
 var (
-	kubeName     = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
-	kubeWorkload = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9.]*/)?[a-z0-9][a-z0-9.-]*$`)
+	kubeName     = lazy(`^[a-z0-9][a-z0-9.-]*$`)
+	kubeWorkload = lazy(`^([A-Za-z][A-Za-z0-9.]*/)?[a-z0-9][a-z0-9.-]*$`)
 	// A context may be named anything, such as an ARN or user@cluster.
-	kubeContext = regexp.MustCompile(`^[^-\s\pC][^\pC]*$`)
+	kubeContext = lazy(`^[^-\s\pC][^\pC]*$`)
 )
 
 var kubectlProgram = &logProgram{"kubectl", "Install kubectl, and put its folder on the PATH that perflab starts with.", []programTrouble{

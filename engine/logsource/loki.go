@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +33,8 @@ type lokiSource struct {
 	query string
 	// service is set when the query is the default one.
 	service string
+	// seen says that Loki knows what the query selects, so that an empty span is only quiet.
+	seen bool
 }
 
 // NewLoki reads the entries that a LogQL query selects.
@@ -49,7 +50,7 @@ func NewLoki(e Endpoint, l config.Loki, service string) Remote {
 	if query := strings.TrimSpace(l.Query); query != "" {
 		return &lokiSource{Endpoint: e, query: query}
 	}
-	return &lokiSource{e, "{service_name=" + strconv.Quote(service) + "}", service}
+	return &lokiSource{Endpoint: e, query: "{service_name=" + strconv.Quote(service) + "}", service: service}
 }
 
 func (l *lokiSource) String() string { return l.query + " in Loki at " + l.Shown }
@@ -75,7 +76,7 @@ func (l *lokiSource) notLines() error {
 // and the next page starts with all of them, so that none is lost and equal lines need no telling apart.
 func (l *lokiSource) page(ctx context.Context, start, end int64, gaps *gapList, deliver func([]pagedEntry)) error {
 	limit, most := lokiPage, lokiMaxPage
-	for first := true; start < end; {
+	for start < end {
 		query := lokiSpan(start, end)
 		query.Set("query", l.query)
 		query.Set("direction", "forward")
@@ -99,10 +100,10 @@ func (l *lokiSource) page(ctx context.Context, start, end int64, gaps *gapList, 
 		entries := lokiEntries(a.get("data.result"))
 		full := len(entries) >= limit
 		entries = slices.DeleteFunc(entries, func(e pagedEntry) bool { return e.nanos < start || e.nanos >= end })
-		if len(entries) == 0 && first {
-			return l.checkService(ctx, start, end)
+		if len(entries) == 0 && !l.seen {
+			return l.checkQuiet(ctx, start, end)
 		}
-		if first = false; !full || len(entries) == 0 {
+		if l.seen = true; !full || len(entries) == 0 {
 			deliver(entries)
 			return nil
 		}
@@ -129,7 +130,7 @@ func lokiSpan(start, end int64) url.Values {
 	return url.Values{"start": spell(start), "end": spell(end)}
 }
 
-var lokiPageLimit = regexp.MustCompile(`max_entries_limit\w* \(\d+ > (\d+)\)`)
+var lokiPageLimit = lazy(`max_entries_limit\w* \(\d+ > (\d+)\)`)
 
 // smallerLokiPage is the limit to ask for again when a page was too large for the server or for memory, and otherwise zero.
 func smallerLokiPage(a httpAnswer, limit int) int {
@@ -137,7 +138,7 @@ func smallerLokiPage(a httpAnswer, limit int) int {
 		return 0
 	}
 	reason := a.reason()
-	if match := lokiPageLimit.FindStringSubmatch(reason); match != nil {
+	if match := lokiPageLimit().FindStringSubmatch(reason); match != nil {
 		if allowed, err := strconv.Atoi(match[1]); err == nil && allowed < limit {
 			return allowed
 		}
@@ -201,12 +202,36 @@ func lokiLevel(labels gjson.Result) (level result.LogLevel) {
 	return 0
 }
 
-// checkService tells a quiet service from one that Loki does not know. If Loki will not say, the window stands as quiet.
-func (l *lokiSource) checkService(ctx context.Context, start, end int64) error {
+// checkQuiet tells a quiet service from one that Loki does not know. If Loki will not say, the window stands as quiet.
+func (l *lokiSource) checkQuiet(ctx context.Context, start, end int64) error {
+	check := l.checkService
 	if l.service == "" {
+		check = l.checkSelector
+	}
+	err := check(ctx, lokiSpan(max(start-int64(lokiMemoryDays*24*time.Hour), 0), end))
+	l.seen = err == nil
+	return err
+}
+
+// lokiSelector is the start of a query. Its values may hold braces.
+var lokiSelector = lazy(`\{(?:"(?:[^"\\]|\\.)*"|` + "`[^`]*`|[^}\"`])*}")
+
+// checkSelector leaves out the query's filters, which may well match nothing.
+func (l *lokiSource) checkSelector(ctx context.Context, span url.Values) error {
+	selector := lokiSelector().FindString(l.query)
+	if selector == "" {
 		return nil
 	}
-	span := lokiSpan(max(start-int64(lokiMemoryDays*24*time.Hour), 0), end)
+	span.Set("match[]", selector)
+	a, err := l.ask(ctx, http.MethodGet, "/loki/api/v1/series", span, nil)
+	if err != nil || !a.ok() || a.get("status").Str != "success" || a.get("data.0").Exists() {
+		return err
+	}
+	return result.Errorf(result.CodeNotFound, "Loki at %s has no stream that matches %s in the window or the %d days before", l.Shown, quoteForeign(selector), lokiMemoryDays).
+		WithFix("Check the labels and their values in the source's query, and its tenant.")
+}
+
+func (l *lokiSource) checkService(ctx context.Context, span url.Values) error {
 	a, err := l.ask(ctx, http.MethodGet, "/loki/api/v1/label/service_name/values", span, nil)
 	if err != nil || !a.ok() {
 		return err

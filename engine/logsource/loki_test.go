@@ -30,6 +30,10 @@ func mockLoki(t *testing.T, n, tied, maxLimit int) Endpoint {
 			http.Error(w, "no org id", http.StatusUnauthorized)
 		case r.URL.Path == "/loki/api/v1/label/service_name/values":
 			_, _ = fmt.Fprint(w, `{"status":"success","data":["api","quiet"]}`)
+		case r.URL.Path == "/loki/api/v1/series" && r.FormValue("match[]") == `{app="a}\"b"}`:
+			_, _ = fmt.Fprint(w, `{"status":"success","data":[{"app":"a}\"b"}]}`)
+		case r.URL.Path == "/loki/api/v1/series":
+			_, _ = fmt.Fprint(w, `{"status":"success","data":[]}`)
 		case r.URL.Path != "/loki/api/v1/query_range" || r.FormValue("direction") != "forward":
 			http.NotFound(w, r)
 		case limit > maxLimit:
@@ -73,6 +77,8 @@ func TestLokiTellsAQuietServiceFromAMistake(t *testing.T) {
 	e := mockLoki(t, 1, 1, 5000)
 	fetchHour(t, NewLoki(e, config.Loki{Tenant: "shop"}, "quiet")).wantDistinct(t, 0, "")
 	fetchHour(t, NewLoki(e, config.Loki{Tenant: "shop"}, "apy")).wantError(t, result.CodeNotFound, "are: api, quiet")
+	fetchHour(t, NewLoki(e, config.Loki{Tenant: "shop", Query: `{app="a}\"b"} |= "}"`}, "api")).wantDistinct(t, 0, "")
+	fetchHour(t, NewLoki(e, config.Loki{Tenant: "shop", Query: `{app="apy"} |= "x"`}, "api")).wantError(t, result.CodeNotFound, "no stream that matches")
 	fetchHour(t, NewLoki(e, config.Loki{}, "api")).wantError(t, result.CodeCredentials, "no org id")
 	fetchHour(t, NewLoki(e, config.Loki{Query: `rate({a="b"}[1m])`}, "api")).wantError(t, result.CodeInvalid, "log lines")
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -133,7 +132,7 @@ func (f *searchFetch) release(ctx context.Context, path string, body []byte) {
 	_, _ = f.ask(ctx, http.MethodDelete, path, nil, body)
 }
 
-var searchPageLimit = regexp.MustCompile(`is too large, .*?less than or equal to: \[(\d+)\]`)
+var searchPageLimit = lazy(`is too large, .*?less than or equal to: \[(\d+)\]`)
 
 // smallerPage is the size to ask for again when a page was too large for the server or for memory, and otherwise zero.
 func smallerPage(a httpAnswer, size int) int {
@@ -145,7 +144,7 @@ func smallerPage(a httpAnswer, size int) int {
 	if a.status == http.StatusOK {
 		complaint = a.get("_shards.failures").Raw
 	}
-	if match := searchPageLimit.FindStringSubmatch(complaint); match != nil {
+	if match := searchPageLimit().FindStringSubmatch(complaint); match != nil {
 		if limit, err := strconv.Atoi(match[1]); err == nil && limit < size {
 			return limit
 		}
