@@ -13,7 +13,8 @@ var prosePatterns = []func() *regexp.Regexp{
 	lazy(`(?i)(?:authorization|cookie)["']?\s*[:=]\s*\[?["']?((?:[a-z]+ )?[^\s"',\]]+(?:; [^\s"',\]]+)*)`),
 	lazy(`(?i)(?:password|passwd|pwd|passphrase|secret|token|api[_ -]?key|access[_ -]?key|credentials?|密码)["']?\s*(?:=>|[:=：]|\bis\b)\s*(?:'([^']+)|"([^"]+)|([^\s"',;&<]{4,}))`),
 	lazy(`(?i)(?:\bpassword|\bidentified by|\btoken|\bsecret|\bapi[_ -]?key) (?:'([^']+)|"([^"]+)|([\w.~+/=-]*\d[\w.~+/=-]{6,}|[\w.~+/=-]{6,}\d[\w.~+/=-]*))`),
-	lazy(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|AKIA[0-9A-Z]{16}|gh[pousr]_\w{20,}|xox[abps]-[\w-]{10,}|[sr]k[_-](?:live|test|proj|ant)[_-][\w-]{8,})`),
+	lazy(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{35}|github_pat_\w{22,}|npm_[A-Za-z0-9]{36}|gh[pousr]_\w{20,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}|[sr]k[_-](?:live|test|proj|ant)[_-][\w-]{8,})`),
+	lazy(`-----BEGIN [A-Z ]*PRIVATE KEY-----((?:[\w+/=\\]|\s)+)`),
 	lazy(`\b[\w.-]+:([^\s:@/]+)@(?:tcp|unix)\(`), // a data source name of Go's MySQL driver
 }
 
@@ -21,6 +22,7 @@ var prosePatterns = []func() *regexp.Regexp{
 var stems = []string{
 	"key", "auth", "pass", "pwd", "sig", "session", "sid", "jwt", "otp", "token", "secret", "cookie", "credential", "bearer", "basic",
 	"identified", "密码", "@", "eyj", "akia", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "k_live", "k_test", "k-proj", "k-ant",
+	"k-live", "k-test", "k_proj", "k_ant", "asia", "aiza", "github_pat_", "npm_", "glpat-",
 }
 
 // Prose masks the credentials in a line that a program has logged, where they also stand in sentences.
