@@ -63,6 +63,14 @@ func (l *Lab) Logs(ctx context.Context, caller Caller, req LogsRequest) (result.
 		return result.Logs{}, err
 	}
 	defer r.source.Close()
+	// The root cause's pattern may be one that the filters hide.
+	hidden := req.PatternID != "" && r.selection.Filters() && r.analysis.Index().Resolve(req.PatternID) == ""
+	if hidden {
+		r.selection = r.selection.Unfiltered()
+		if err = r.digest(ctx, true); err != nil {
+			return result.Logs{}, err
+		}
+	}
 	most := 60
 	if req.Whole {
 		most = mostPatterns
@@ -72,6 +80,12 @@ func (l *Lab) Logs(ctx context.Context, caller Caller, req LogsRequest) (result.
 		err = r.page(ctx, &out, req.PatternID, req.Offset, cmp.Or(req.Limit, defaultRecords))
 	} else {
 		l.follow(ctx, caller, r, out.RootCause, nil)
+	}
+	if hidden {
+		out.Notes = append(out.Notes, "No record of this pattern passes the filters, so they were left out.")
+	}
+	if req.PatternID == "" && req.Offset > 0 {
+		out.Notes = append(out.Notes, "The offset was not used: it pages through one pattern's records, and no pattern was given.")
 	}
 	if !req.Whole {
 		out = out.Bounded()
@@ -157,17 +171,27 @@ func (r *reading) digest(ctx context.Context, inOrder bool) (err error) {
 	if inOrder { // only then does a log with too many patterns give the same ones again
 		lanes = 1
 	}
-	var digests []*logs.Digest
+	var digests, unfiltered []*logs.Digest
 	var sink logsource.Sink
 	for range lanes {
 		d := logs.NewDigest(r.selection)
-		if digests, sink = append(digests, d), append(sink, d.Add); r.trace != "" {
-			sink[len(sink)-1] = func(record *logs.Record) {
+		add := d.Add
+		switch digests = append(digests, d); {
+		case r.trace != "":
+			add = func(record *logs.Record) {
 				if d.Add(record); record.Level >= result.LogWarn && !r.traced.Load() && record.Mentions(r.trace) {
 					r.traced.Store(true)
 				}
 			}
+		case r.selection.Filters() && !inOrder:
+			whole := logs.NewDigest(r.selection.Unfiltered())
+			unfiltered = append(unfiltered, whole)
+			add = func(record *logs.Record) {
+				d.Add(record)
+				whole.Add(record)
+			}
 		}
+		sink = append(sink, add)
 	}
 	if r.coverage, err = r.source.Read(ctx, sink); err != nil {
 		problem := *result.AsError(err)
@@ -178,13 +202,20 @@ func (r *reading) digest(ctx context.Context, inOrder bool) (err error) {
 	more := !r.window.From.IsZero() && !inOrder && (r.trace == "" || r.traced.Load())
 	for back := max(r.window.Until.Sub(r.window.From), leastBefore); ; back *= 4 {
 		more = more && r.source.ReadEarlier(ctx, r.window.From.Add(-back), sink) && back < farthest
-		for _, d := range digests[1:] {
-			digests[0].Merge(d)
+		if r.analysis = analyseLanes(digests); unfiltered != nil {
+			r.analysis.JudgeBy(analyseLanes(unfiltered))
 		}
-		if r.analysis = digests[0].Analyse(); !more || !r.analysis.Unsettled() {
+		if !more || !r.analysis.Unsettled() {
 			return nil
 		}
 	}
+}
+
+func analyseLanes(digests []*logs.Digest) *logs.Analysis {
+	for _, d := range digests[1:] {
+		digests[0].Merge(d)
+	}
+	return digests[0].Analyse()
 }
 
 // each reads the window again, for the records of one pattern or of all, until visit returns false.

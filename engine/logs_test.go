@@ -242,3 +242,33 @@ func TestARunCarriesWhatItsServiceLogged(t *testing.T) {
 		t.Errorf("the result's window has %d records, and %v", logs.Records, err)
 	}
 }
+
+func TestFiltersDoNotChangeTheRootCause(t *testing.T) {
+	p := newProject(t, appService)
+	p.write("app.log", slices.Concat(
+		p.lines("INFO GET /orders 200 5ms", 1500, 40, 0), p.lines("ERROR cannot mail: 550", 500, 40, 0), p.lines("INFO POST /pay 500 9ms", 200, 5, 0),
+		p.lines("ERROR deadlock detected", 100, 5, 0), p.lines("ERROR timeout on search-1", 60, 2, 0)))
+	want := p.logs(lastMinutes("app", 15)).RootCause
+	if want == nil || want.Kind != "deadlock" || want.Confidence != result.High {
+		t.Fatalf("got %+v", want)
+	}
+	req := lastMinutes("app", 15)
+	for _, c := range []struct {
+		level, text string
+		patterns    int
+	}{{"error", "", 3}, {"fatal", "", 0}, {"", "/pay", 1}, {"", "mail", 1}, {"", "deadlock", 1}} {
+		req.Level, req.Text, req.PatternID = c.level, c.text, ""
+		logs := p.logs(req)
+		if logs.RootCause == nil || logs.RootCause.Summary != want.Summary || logs.RootCause.Confidence != want.Confidence || logs.PatternCount != c.patterns {
+			t.Fatalf("%+v: %d patterns, and %+v", c, logs.PatternCount, logs.RootCause)
+		}
+		req.PatternID = logs.RootCause.PatternID
+		if page := p.logs(req).Page; len(page) == 0 || page[0].Message != "deadlock detected" {
+			t.Errorf("%+v: the cause's records are %+v", c, page)
+		}
+	}
+	req.Text, req.PatternID = "search", ""
+	if cause := p.logs(req).RootCause; cause == nil || cause.Dependency != "search-1" {
+		t.Errorf("a text that picks out other trouble gives %+v", cause)
+	}
+}

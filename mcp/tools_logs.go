@@ -58,6 +58,9 @@ var getLogs = tool[logsArgs]{
 		words.Records = func(l result.Logs, patternID string, offset int) string {
 			text := fmt.Sprintf("get_logs(service_name=%q, start=%q, end=%q, pattern_id=%q, offset=%d",
 				l.Service, l.From.Format(time.RFC3339Nano), l.Until.Format(time.RFC3339Nano), patternID, offset)
+			if args.Level != "" { // the filters decide which patterns there are
+				text += fmt.Sprintf(", level=%q", args.Level)
+			}
 			if args.Text != "" {
 				text += fmt.Sprintf(", text=%q", result.Clip(args.Text, 100))
 			}

@@ -14,6 +14,8 @@ type Analysis struct {
 	all        []*pattern
 	cause      *suspect
 	confidence result.Level
+	// judge is the inquiry that found the cause. It has all the records, even if the patterns are filtered.
+	judge *inquiry
 }
 
 // Analyse can be called again after more records have been added.
@@ -21,7 +23,17 @@ func (d *Digest) Analyse() *Analysis {
 	a := &Analysis{all: d.patterns()}
 	a.inquiry = newInquiry(d, a.all)
 	a.cause, a.confidence = a.inquiry.rootCause()
+	a.judge = a.inquiry
 	return a
+}
+
+// JudgeBy takes the root cause from an analysis of the same window without filters, since a filter may hide the cause
+// or the failures that bear it out. Only a text that picks out other trouble, which is more than a symptom, keeps its own.
+func (a *Analysis) JudgeBy(whole *Analysis) {
+	own := a.cause != nil && a.inquiry.digest.selection.Text != "" && a.cause.spell.trend != "" && a.cause.kind.weight >= exception.weight
+	if !own || whole.cause != nil && whole.cause.kind == a.cause.kind && a.Index().Resolve(whole.cause.pattern.id) == a.cause.pattern.id {
+		a.cause, a.confidence, a.judge = whole.cause, whole.confidence, whole.inquiry
+	}
 }
 
 // Index must not outlive a change to the digest.
@@ -30,9 +42,9 @@ func (a *Analysis) Index() *Index { return newIndex(a.inquiry.digest, a.all) }
 // Unsettled reports whether there is trouble whose onset may lie before all that was read.
 func (a *Analysis) Unsettled() bool {
 	if a.cause != nil {
-		return a.cause.spell.trend == "" || a.cause.spell.from <= a.inquiry.timeline.cells()/10
+		return a.cause.spell.trend == "" || a.cause.spell.from <= a.judge.timeline.cells()/10
 	}
-	return slices.ContainsFunc(a.inquiry.suspects, func(s *suspect) bool { return s.serious() && s.during.total >= 5 })
+	return slices.ContainsFunc(a.judge.suspects, func(s *suspect) bool { return s.serious() && s.during.total >= 5 })
 }
 
 // urgency orders patterns for a reader who may not get to the end.
@@ -77,7 +89,7 @@ func (a *Analysis) Logs(most int) result.Logs {
 		out.Patterns = append(out.Patterns, p.present(from, until))
 	}
 	if a.cause != nil {
-		out.RootCause = q.explain(a.cause, a.confidence)
+		out.RootCause = a.judge.explain(a.cause, a.confidence)
 	} else if errors := out.Levels["error"] + out.Levels["fatal"]; errors > 0 {
 		out.Notes = append(out.Notes, "No error stands out: the "+result.Plural(errors, "record")+" at level error or above are steady, or too few to be an incident.")
 	}
@@ -88,6 +100,7 @@ func (a *Analysis) Logs(most int) result.Logs {
 		holds bool
 		text  string
 	}{
+		{a.cause != nil && a.judge != q, "The filters narrow the counts and the patterns. The root cause is judged on all records of the window."},
 		{d.doubts&DayOrMonthFirst != 0, "Dates such as 01/02/2027 can have the day or the month first. Each was read as the later one that is not in the future."},
 		{d.cut > 0, fmt.Sprintf("%s had more than %d KB, and the rest was not read.", result.Plural(d.cut, "record"), longestLine>>10)},
 		{others > 0, fmt.Sprintf("There are too many different messages to keep apart, so %s count as %s.", result.Plural(others, "record"), otherText)},
@@ -115,7 +128,7 @@ func (a *Analysis) telling(most int) []*pattern {
 	const urgentFirst, commonest = 12, 4
 	patterns := slices.Clone(a.inquiry.patterns)
 	rank := func(p *pattern) int {
-		if a.cause != nil && p == a.cause.pattern {
+		if a.cause != nil && p.id == a.cause.pattern.id {
 			return 100
 		}
 		return p.urgency()

@@ -25,6 +25,12 @@ func (s *Selection) place(r *Record) Instant {
 	return r.Near
 }
 
+// Unfiltered is the same window with all its records.
+func (s *Selection) Unfiltered() Selection { return Selection{From: s.From, Until: s.Until} }
+
+// Filters reports whether some records of the window may not count.
+func (s *Selection) Filters() bool { return *s != s.Unfiltered() }
+
 func (s *Selection) passes(r *Record) bool {
 	level := r.Level
 	if level == 0 {

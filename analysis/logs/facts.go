@@ -24,12 +24,15 @@ func lazy(patterns ...string) func() []*regexp.Regexp {
 const (
 	amount = `(\d[\d,]*(?:\.\d+)?) ?(milliseconds?\b|millis\b|msecs?\b|ms\b|seconds?\b|secs?\b|s\b|minutes?\b|mins?\b|m\b|毫秒|秒|分钟)`
 	// host has something that a word of a sentence lacks.
-	host = `((?:\[[0-9a-f:]+\]|[a-z0-9]+(?:[._-][a-z0-9]+)+)(?::\d{2,5})?|[a-z]\w*:\d{2,5}|[a-z]+\d\w*)`
+	host = `((?:\[[0-9a-f:]+\]|[a-z0-9]+(?:[._-][a-z0-9]+)+)(?::\d{2,5}\b)?|[a-z]\w*:\d{2,5}\b|[a-z]+\d\w*)`
 )
 
 // In each list the surest pattern comes first.
 var (
 	durations = lazy(
+		// Go's 1m30s, and .NET's 00:00:30, which only its place tells from a time of day.
+		`(?i)(?:after|within|timeout|exceed\w*|waited|elapsed|duration|took)[ a-z"=:(']{0,12}?\b(\d+m\d+(?:\.\d+)?s)\b()`,
+		`(?i)(?:after|within|timeout(?: of)?|waited|elapsed|duration|took)[ "=:(']{1,4}(00:[0-5]\d:[0-5]\d(?:\.\d+)?)()`,
 		`(?i)(?:after|within|timeout|timed out|exceed\w*|waited|waiting|for|of|in|超时)\D{0,12}?`+amount,
 		`(?i)(?:timeout|elapsed|duration|took|latency|wait\w*?)[_.]?(ms|millis|s|sec|seconds)"?\s*[=:]\s*"?(\d+(?:\.\d+)?)`,
 		`(?i)\b(?:elapsed|duration|took|latency)"?\s*[=:]\s*"?`+amount,
@@ -38,18 +41,19 @@ var (
 	)
 	dependencies = lazy(
 		`(?i)upstream: "\w+://([^/"]+)`,
+		`(?i)(?:server|data source)=(?:tcp:)?([\w.-]+),(\d{2,5})\b`,
 		`(?i)(?:server at |host=)["']?([\w.-]+)["']?(?: \([^)]*\))?[,)( ]+port[ =](\d+)`,
 		`(?i)(?:ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|dial tcp:?(?: lookup)?|UnknownHostException:|host name|->) ?"?(`+host[1:len(host)-1]+`|[a-z]+)`,
 		`(?i)\b(?:on|to|at|with|against|from|for|calling|reach|reaching|contacting|host|server|database|upstream|node|replica|primary|broker)[ :=]+["'(\[/]?(?:\w+://(?:[^@/\s]+@)?)?`+host,
-		`(?i)\b(?:db_?host|db|dependency|upstream|peer|target|endpoint|addr|address|server|backend)"?\s*[=:]\s*"?(?:\w+://(?:[^@/\s]+@)?)?([\w.-]+(?::\d+)?)`,
+		`(?i)\b(?:db_?host|db|dependency|upstream|peer|target|endpoint|addr|address|server|backend)"?\s*[=:]\s*"?(?:\w+://(?:[^@/\s]+@)?|tcp:)?([\w.-]+(?::\d+)?)`,
 		`(?i)\w://(?:[^@/\s]+@)?([\w.-]+(?::\d+)?)`,
 		`(?i)(?:^|[^\w.])([a-z][\w.-]+:\d{2,5}|\d+\.\d+\.\d+\.\d+(?::\d{2,5})?)\b`,
 		`(?i)\b([a-z][a-z0-9]*(?:-[a-z0-9]+)*-[a-z]*\d+[a-z]?)\b`,
 	)
 	hostFields = lazy(`\bhost"?[=:]\s*"?([\w.-]+(?::\d+)?)`)
-	notHosts   = lazy(`(?i)^(?:[\d.,-]+[a-z]{0,7}|[\d:-]+|v\d+|(?:order|user|req|request|txn|job|id|thread|exec|worker|task|utf|sha)[_-]?\d.*|.*-(?:exec|thread)-\d+|[0-9a-f-]{12,}|.*\.(?:js|go|py|java|cs|ts|rb|c|php)(?::\d+)?|(?:java|javax|org|com|sun|system|node)[.:].*|time-out|read-only)$`, `^\d+\.\d+\.\d+\.\d+`)
+	notHosts   = lazy(`(?i)^(?:[\d.,-]+[a-z]{0,7}|[\d:-]+|v\d+|(?:order|user|req|request|txn|job|id|thread|exec|worker|task|utf|sha)[_-]?\d.*|.*-(?:exec|thread)-\d+|[0-9a-f-]{12,}|.*\.(?:js|go|py|java|cs|ts|rb|c|php)(?::\d+)?|(?:java|javax|org|com|sun|system|node)[.:].*|time-out|read-only|(?:scram|hmac)-sha-?\d+.*|aes-?\d{3}.*|tlsv?1[\d.]*|md5|x509|iso-8859-\d+)$`, `^\d+\.\d+\.\d+\.\d+`)
 	// notPeers are links to documentation, networks and clients.
-	notPeers = lazy(`(?i)(?:see|details|documentation|information|error at)[\w: ]{0,12}https?://\S+|[\d.]+/\d\d\b|(?:client|serving):? [\d.:]+`)
+	notPeers = lazy(`(?i)(?:see|details|documentation|information|error at)[\w: ]{0,12}https?://\S+|\b\d+(?:\.\d+){3}/\d\d\b|(?:client|serving):? [\d.:]+`)
 	traces   = lazy(
 		`(?i)\b00-([0-9a-f]{32})-[0-9a-f]{16}`,
 		`(?i)(?:trace[_.-]?id|"@tr|\btrace)"?\s*[=:]\s*"?([\w-]{6,64})`,
@@ -78,7 +82,7 @@ func factsOf(s *specimen, k *kind) facts {
 			all[i] = notPeers()[0].ReplaceAllString(text, "")
 		}
 		if f.dependency = find(dependencies(), all[:3], hostOf); f.dependency == "" {
-			f.dependency = find(dependencies()[4:5], all[3:], hostOf)
+			f.dependency = find(dependencies()[5:6], all[3:], hostOf)
 		}
 		if f.dependency == "" && mentionsAny(strings.ToLower(s.message), storeSigns) {
 			f.dependency = find(hostFields(), all[3:], hostOf)
@@ -86,7 +90,7 @@ func factsOf(s *specimen, k *kind) facts {
 	}
 	if k.name == "timeout" || k.name == "pool_exhausted" || k.name == "lock_timeout" || k.name == "unreachable" || k == &otherError {
 		if f.duration = find(durations(), said, durationOf); f.duration == 0 {
-			f.duration = find(durations()[:3], all[2:], durationOf)
+			f.duration = find(durations()[:5], all[2:], durationOf)
 		}
 	}
 	return f
@@ -133,6 +137,12 @@ func hostOf(match []string) string {
 
 func durationOf(match []string) result.Seconds {
 	number, unit := match[1], strings.ToLower(match[2])
+	if clock, found := strings.CutPrefix(number, "00:"); found {
+		number = strings.Replace(clock, ":", "m", 1) + "s"
+	}
+	if d, err := time.ParseDuration(number); err == nil && unit == "" && d < 24*time.Hour {
+		return result.Seconds(d.Seconds())
+	}
 	if !isDigit(number[0]) {
 		number, unit = unit, strings.ToLower(number)
 	}

@@ -13,22 +13,26 @@ import (
 // fields collects what matters of a line of JSON or logfmt.
 type fields struct {
 	time, level, message, template string
-	failure, kind, stack           string
-	status, request, method, path  string
+	// nanos is the fraction of time, where that is a field of its own.
+	nanos                         string
+	failure, kind, stack          string
+	status, request, method, path string
 }
 
 // slot is where the value of a key belongs, or nil. It knows zap, slog, logrus, zerolog,
-// pino, winston, Serilog, .NET, Logstash, ECS, Python, OpenTelemetry and journald.
+// pino, winston, Serilog, .NET, Logstash, ECS, Python, OpenTelemetry, Log4j 2, Cloud Logging and journald.
 func (f *fields) slot(key string) *string {
 	switch key {
 	case "time", "ts", "timestamp", "@timestamp", "@t", "Timestamp", "asctime", "datetime", "date", "t", "t.$date", "timeMillis",
-		"time_local", "time_iso8601", "__REALTIME_TIMESTAMP":
+		"time_local", "time_iso8601", "__REALTIME_TIMESTAMP", "instant.epochSecond", "timeUnixNano":
 		return &f.time
-	case "level", "lvl", "severity", "@l", "Level", "LogLevel", "log.level", "levelname", "level_name", "severity_text", "severityText", "PRIORITY", "s", "error_severity":
+	case "instant.nanoOfSecond":
+		return &f.nanos
+	case "level", "lvl", "severity", "@l", "Level", "LogLevel", "log.level", "levelname", "level_name", "severity_text", "severityText", "SeverityText", "PRIORITY", "s", "error_severity":
 		return &f.level
-	case "msg", "message", "@m", "Message", "RenderedMessage", "MESSAGE":
+	case "msg", "message", "@m", "Message", "RenderedMessage", "MESSAGE", "textPayload", "jsonPayload.message", "jsonPayload.msg":
 		return &f.message
-	case "@mt", "MessageTemplate", "event", "body":
+	case "@mt", "MessageTemplate", "event", "body", "Body":
 		return &f.template
 	case "err", "error", "Error", "cause", "err.message", "error.message", "exception.message", "thrown.message":
 		return &f.failure
@@ -37,7 +41,7 @@ func (f *fields) slot(key string) *string {
 	case "@x", "exception", "Exception", "stack", "stacktrace", "stack_trace", "exc_info", "traceback",
 		"err.stack", "error.stack", "error.stack_trace", "exception.stacktrace", "thrown.extendedStackTrace":
 		return &f.stack
-	case "status", "statusCode", "status_code", "StatusCode", "http_status", "res.statusCode", "http.status_code", "http.response.status_code":
+	case "status", "statusCode", "status_code", "StatusCode", "http_status", "res.statusCode", "http.status_code", "http.response.status_code", "httpRequest.status":
 		return &f.status
 	case "request":
 		return &f.request
@@ -58,7 +62,7 @@ func (f *fields) take(prefix string, object gjson.Result) {
 		}
 		if value.Type == gjson.JSON {
 			switch name {
-			case "log", "err", "error", "exception", "thrown", "res", "http", "http.response", "t":
+			case "log", "err", "error", "exception", "thrown", "res", "http", "http.response", "t", "instant", "jsonPayload", "httpRequest":
 				f.take(name, value)
 			}
 		} else if slot := f.slot(name); slot != nil && *slot == "" && value.Type != gjson.Null {
@@ -170,6 +174,9 @@ func (p *parser) fill(r *Record) {
 		if number, err := strconv.ParseFloat(f.time, 64); err == nil {
 			f.time = strconv.FormatFloat(number, 'f', -1, 64)
 		}
+	}
+	if n := len(f.nanos); n > 0 && n <= 9 {
+		f.time += "." + "000000000"[n:] + f.nanos
 	}
 	if readStamp(f.time, &p.stamp) > 0 {
 		p.date(r)

@@ -47,7 +47,7 @@ var kinds = []kind{
 	{"tls", "A TLS handshake failed", "with", exhaustion, "Check the certificate's dates, names and chain.",
 		"certificate|x509|sslhandshake|ssl_do_handshake|tls handshake|pkix|ssl routines|cert_|证书"},
 	{"dns", "A name did not resolve", "for", dependency + 0.25, "Check the host's name and the name service.",
-		"enotfound|eai_again|no such host|unknownhost|name or service not known|could not translate host|name resolution|could not be resolved|nxdomain"},
+		"enotfound|eai_again|no such host|unknownhost|name or service not known|could not translate host|name resolution|could not be resolved|nxdomain|host not found|could not resolve host|unknown host"},
 	{"connection_refused", "A connection was refused", "by", dependency + 0.25, "Check that it is running, and that it listens on that address.",
 		"connection refused|econnrefused|actively refused| refused. check|no route to host|ehostunreach|network is unreachable|no live upstreams|连接被拒绝|拒绝连接"},
 	{"pool_exhausted", "A pool was exhausted", "for", dependency + 0.25, "Find what holds its members for so long, or never returns them, before you enlarge it.",
@@ -56,6 +56,12 @@ var kinds = []kind{
 			"pool starvation|maxrequestworkers|max_children|no available connection|no connections available|no free connection|poolerror|连接池"},
 	{"schema", "The database's schema does not match the code", "in", dependency, "Check whether a migration was missed or ran too early.",
 		"\" does not exist|doesn't exist|no such table|no such column|unknown column|invalid column name|invalid object name|undefinedtable|undefinedcolumn"},
+	{"ports_exhausted", "Local ports ran out", "for", exhaustion, "Reuse connections with keep-alive or a pool, and check that the local address exists.",
+		"cannot assign requested address|eaddrnotavail|only one usage of each socket address"},
+	{"read_only", "Writes went to a read-only database", "at", dependency, "Check whether it failed over, and point the writers at the primary.",
+		"read-only transaction|read only replica|--read-only option|database is read-only|readonly database|notwritableprimary"},
+	{"missing_code", "A class or a module is missing", "", defect + 0.25, "Check what was last deployed, and its dependencies.",
+		"classnotfound|noclassdef|modulenotfound|module_not_found|no module named|cannot find module|could not load file or assembly"},
 	{"client_error", "Clients sent requests that were rejected", "", clientFault, "Find the client that sends them.",
 		"validation|invalid input|invalid request|bad request|badrequest|client closed|client disconnected|clientabort|client aborted|client prematurely|context canceled|token expired|expired token|jwt expired|not found|notfound|malformed|deprecat"},
 	{"timeout", "A timeout", "on", dependency, "Check its health and its load, and the network to it. A longer timeout only hides the cause.",
@@ -64,13 +70,13 @@ var kinds = []kind{
 		"connection reset|econnreset|broken pipe|epipe|socket hang up|terminating connection|connection terminated|closed the connection|prematurely closed|gone away|lost connection|connection lost|" +
 			"communications link failure|is shutting down|is starting up|connection is closed|connection closed|unexpected eof|连接断开|连接中断"},
 	{"unreachable", "A connection failed", "to", dependency - 0.25, "Check that it is running, and the network to it.",
-		"could not connect|cannot connect|can't connect|unable to connect|failed to connect|connection failed|connect failed|unreachable|could not reach|cannot reach|unable to reach|无法连接|连接失败"},
+		"could not connect|cannot connect|can't connect|unable to connect|failed to connect|connection failed|connect failed|unreachable|could not reach|cannot reach|unable to reach|could not be established|failed to establish|unable to establish|无法连接|连接失败"},
 	{"rate_limited", "Requests were throttled", "by", dependency - 0.25, "Send less, back off on retries, or have the quota raised.",
 		"too many requests|rate limit|ratelimit|throttl|quota exceeded|status 429|http 429|code 429|answered 429|returned 429|限流"},
 	{"crash", "The code crashed", "", defect + 0.75, "Fix the code at the frame that is named.",
 		"panic|segfault|segmentation fault|sigsegv|core dumped|exited on signal|terminated by signal|stackoverflow|uncaughtexception"},
 	{"defect", "A defect in the code", "", defect + 0.25, "Fix the code at the frame that is named, and check what was last deployed.",
-		"nullpointer|nullreference|nil pointer|nil map|typeerror|referenceerror|attributeerror|keyerror|nameerror|indexerror|zerodivision|by zero|outofbounds|out of range|classcast|noclassdef|nosuchmethod|concurrentmodification|空指针"},
+		"nullpointer|nullreference|nil pointer|nil map|typeerror|referenceerror|attributeerror|keyerror|nameerror|indexerror|zerodivision|by zero|outofbounds|out of range|classcast|nosuchmethod|concurrentmodification|空指针"},
 	{"dependency_error", "A dependency answered with errors", "at", defect, "Read that service's logs for the same time.",
 		"upstream|downstream|circuit|service unavailable|bad gateway|responded with|returned status|answered 5|unexpected status|httpservererror|httperror"},
 }
@@ -96,8 +102,7 @@ func kindOf(s *specimen, c class) *kind {
 		return &failedRequests
 	}
 	for _, text := range []string{s.cause.Text, s.message} {
-		// These report a setting, not an event.
-		lower := settings.Replace(strings.ToLower(text))
+		lower := misleading.Replace(strings.ToLower(text))
 		for i := range kinds {
 			if mentionsAny(lower, kinds[i].signs) && (c.status < 500 || kinds[i].name != "dependency_error" || mentionsAny(lower, "upstream|downstream|from |call")) {
 				return &kinds[i]
@@ -114,7 +119,8 @@ func kindOf(s *specimen, c class) *kind {
 	}
 }
 
-var settings = strings.NewReplacer("commandtimeout=", "", "gateway timeout", "", "gateway time-out", "")
+// misleading are words that hold a sign, but report a setting, a status or a pool's check of its connections.
+var misleading = strings.NewReplacer("commandtimeout=", "", "gateway timeout", "", "gateway time-out", "", "validation query", "", "connection validation", "")
 
 // Few requests can do without a store, and most can do without these others.
 const (

@@ -53,8 +53,8 @@ func (p *parser) glog(line string, r *Record) bool {
 
 // access reads what follows the time in the lines of nginx, Apache and their like: "GET /path HTTP/1.1" 200.
 func access(rest string, r *Record) bool {
-	if len(rest) < 7 || rest[0] != '"' {
-		return false
+	if rest = trimBlanks(rest); len(rest) < 7 || rest[0] != '"' {
+		return columns(rest, r)
 	}
 	end := strings.Index(rest[1:], `" `) + 1
 	c := cursor{s: rest, i: end + 2}
@@ -63,6 +63,22 @@ func access(rest string, r *Record) bool {
 		return false
 	}
 	r.Message, r.Route, r.Status, r.Level, r.format = rest, routeOf(rest[1:end]), status, levelOfStatus(status), closed
+	return true
+}
+
+// columns reads what follows the time in Gin's access lines: | 200 | 1.2ms | 10.0.0.1 | GET "/path".
+func columns(rest string, r *Record) bool {
+	if len(rest) < 7 || rest[:2] != "| " || rest[5:7] != " |" {
+		return false
+	}
+	c := cursor{s: rest, i: 2}
+	status, n := c.digits(3)
+	method, path, found := strings.Cut(rest[strings.LastIndex(rest, " |")+2:], ` "`)
+	if n != 3 || !found {
+		return false
+	}
+	route := routeOf(strings.TrimSpace(method) + " " + strings.TrimSuffix(path, `"`))
+	r.Message, r.Route, r.Status, r.Level, r.format = rest[2:], route, status, levelOfStatus(status), closed
 	return true
 }
 

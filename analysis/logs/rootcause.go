@@ -259,6 +259,29 @@ func (q *inquiry) standing() *suspect {
 	return best
 }
 
+// companion is a new warning, or what reads as a client's mistake, that begins with the failed responses and lasts
+// as long. Where nothing else explains them it is the best lead, whatever its words.
+func (q *inquiry) companion() *suspect {
+	if q.outage.trend == "" {
+		return nil
+	}
+	var best *suspect
+	most, slack := 0.5, q.slack(q.outage)
+	for _, p := range q.patterns {
+		if p.trend != result.TrendNew || p.level < result.LogWarn || p.route || p.status > 0 || p.members[0].text == otherText {
+			continue
+		}
+		s := q.suspect(p, &p.history)
+		if overlap := q.timeline.overlap(s.spell, q.outage); overlap > most && s.kind.weight != symptom && s.spell.onset <= latest(q.outage.onset)+slack {
+			best, most = s, overlap
+		}
+	}
+	if best != nil {
+		best.kind = &otherError
+	}
+	return best
+}
+
 // rootCause is nil for quiet logs.
 func (q *inquiry) rootCause() (*suspect, result.Level) {
 	ranked := q.ranked()
@@ -266,6 +289,9 @@ func (q *inquiry) rootCause() (*suspect, result.Level) {
 		return q.standing(), result.Low
 	}
 	best := ranked[0]
+	if best.kind.weight <= clientFault {
+		return cmp.Or(q.companion(), best), result.Low
+	}
 	contested := slices.ContainsFunc(ranked[1:], func(s *suspect) bool { return s.kind != best.kind && s.score > best.score-0.3 })
 	switch {
 	case best.kind.weight < defect-0.25:

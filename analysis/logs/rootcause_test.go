@@ -86,6 +86,8 @@ func TestTheCauseComesBeforeItsSymptomsAndLouderErrors(t *testing.T) {
 		"A deadlock":                       {{"ERROR deadlock detected", 10, 50, 60}, {"ERROR Cannot render the banner", 300, 47, 60}, failures},
 		"A pool was exhausted":             {{"ERROR pool exhausted, waited 5s", 30, 50, 53}},
 		"rose to":                          {{"ERROR Timeout calling recommendations after 250ms", 90, 50, 60}, failures},
+		"node 1 is behind":                 {{"WARN node 1 is behind", 30, 50, 60}, failures},
+		"An error: “price list not found":  {{"ERROR price list not found", 30, 50, 60}, failures},
 		"no record says why":               {failures},
 		"Just before it came “Deployed v7": {{"INFO Deployed v7", 0, 49.9, 0}, {"ERROR NullPointerException: cart", 60, 50, 60}, failures},
 	} {
@@ -130,6 +132,19 @@ func TestFacts(t *testing.T) {
 		"ERROR getaddrinfo ENOTFOUND billing":                                                 "dns billing 0",
 		"ERROR cannot connect to postgres://app:s3cret@db.internal/shop: too many clients":    "connection_limit db.internal 0",
 		`ERROR connection to server at "db" (10.0.0.2), port 5432 failed: Connection refused`: "connection_refused db:5432 0",
+		"ERROR call to stock:8080: deadline exceeded after 1m30s":                             "timeout stock:8080 90",
+		"ERROR Timeout after 00:01:05.5, Server=tcp:sql.example.net,1433":                     "timeout sql.example.net:1433 65.5",
+		"ERROR timeout at 00:10:00, Server=tcp:sql-2":                                         "timeout sql-2 0",
+		"ERROR TimeoutException: Expiring 3 records for orders-0:120000 ms has passed":        "timeout orders-0 120",
+		"ERROR Validation query timed out after 5000ms on db-1":                               "timeout db-1 5",
+		"ERROR Host not found: db.internal:5432":                                              "dns db.internal:5432 0",
+		"ERROR Connection to kafka-1:9092 could not be established":                           "unreachable kafka-1:9092 0",
+		"ERROR dial tcp 10.0.0.3:5432: connect: cannot assign requested address":              "ports_exhausted 10.0.0.3:5432 0",
+		"ERROR cannot execute UPDATE in a read-only transaction":                              "read_only  0",
+		"ERROR java.lang.ClassNotFoundException: shop.Cart":                                   "missing_code  0",
+		"ERROR Connection refused: kafka-1/10.0.0.4:9092":                                     "connection_refused 10.0.0.4:9092 0",
+		"FATAL password authentication failed: host all all scram-sha-256":                    "authentication  0",
+		"ERROR TLS handshake with TLSv1.3 failed on edge-2":                                   "tls edge-2 0",
 		"ERROR certificate verify failed (_ssl.c:992)":                                        "tls  0",
 	} {
 		c := cmp.Or(analyse(line, Selection{}).Logs(1).RootCause, &result.RootCause{})

@@ -254,3 +254,26 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestFormatsOfFrameworksAndCollectors(t *testing.T) {
+	const at = "2027-01-01T10:00:00"
+	for line, want := range map[string]string{
+		`{"instant":{"epochSecond":1798797600,"nanoOfSecond":5000000},"level":"ERROR","message":"lost"}`: at + ".005 error|lost",
+		`{"Timestamp":"2027-01-01T10:00:00Z","SeverityText":"ERROR","Body":"lost"}`:                      at + " error|lost",
+		`{"timestamp":"2027-01-01T10:00:00Z","severity":"ERROR","jsonPayload":{"message":"lost"}}`:       at + " error|lost",
+		`web-1  | {"time":"2027-01-01T10:00:00Z","level":"error","msg":"lost"}`:                          at + " error|lost",
+		`[pod/web-5d/app] {"time":"2027-01-01T10:00:00Z","level":"error","msg":"lost"}`:                  at + " error|lost",
+		`[2027-01-01 15:30:00] production.ERROR: lost`:                                                   at + " error|lost",
+		`[GIN] 2027/01/01 - 15:30:00 | 500 | 1.2ms | 10.0.0.1 | GET      "/a"`:                           at + ` error|500 | 1.2ms | 10.0.0.1 | GET      "/a"`,
+		`2027年1月1日 15:30:00 错误 连接失败`:                                                                     at + " error|连接失败",
+		`error | lost`: "- error|lost",
+	} {
+		if got := describe(read(line)[0]); got != want {
+			t.Errorf("%s\n got %q, want %q", line, got, want)
+		}
+	}
+	records := read("web-1  | ERROR failed\nweb-1  | java.io.IOException: gone\nweb-1  |\nweb-1  | \tat a.B.c(B.java:1)\n")
+	if len(records) != 1 || causeOf(&records[0]).Frame != "a.B.c(B.java:1)" {
+		t.Errorf("a trace behind Compose's prefix gives %+v", records)
+	}
+}

@@ -21,7 +21,7 @@ func (p *parser) text(line string, r *Record) bool {
 		}
 		// A second time is part of the header, unless it may be a number or follows a word of the message.
 		if after, found := p.timeAt(rest); found && (!timed || plainWords == 0 && p.stamp.month > 0) {
-			if p.date(r); access(trimBlanks(after), r) {
+			if p.date(r); access(after, r) {
 				return true
 			}
 			rest, message, timed = after, after, true
@@ -129,6 +129,9 @@ func levelAt(word, after string, first, timed bool) (level result.LogLevel, apar
 	}
 	if len(word) == 1 && timed && !first {
 		return levelLettered(word[0]), true
+	}
+	if n := len(word) - 1; word[n] == ':' && timed && n > 0 && isUpper(word[n-1]) { // Monolog writes channel.LEVEL:
+		return levelNamed(word[strings.LastIndexByte(word, '.')+1 : n]), true
 	}
 	level = levelNamed(word)
 	if level == 0 || isUpper(word[len(word)-1]) || word[0] >= 0x80 {

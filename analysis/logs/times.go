@@ -129,6 +129,9 @@ func (t *stamp) readNumeric(c *cursor) bool {
 		}
 		c.skip(' ')
 		return t.readClock(c) || t.readPackedClock(c)
+	case n == 4 && separator >= 0x80:
+		t.year = first
+		return t.readChineseDate(c) && t.readClock(c)
 	case n == 3 || n > 4 || separator != '-' && separator != '/' && separator != '.' && separator != ' ':
 		return false
 	default:
@@ -174,6 +177,28 @@ func (t *stamp) readDate(c *cursor, first, n int, separator byte) bool {
 	default:
 		t.year, t.month, t.day, t.swappable = third, first, second, second <= 12 && first != second
 	}
+	return t.year >= 1970
+}
+
+// readChineseDate reads "年1月4日 ", after the year.
+func (t *stamp) readChineseDate(c *cursor) bool {
+	mark := func(text string) bool {
+		found := strings.HasPrefix(c.s[c.i:], text)
+		if found {
+			c.i += len(text)
+		}
+		return found
+	}
+	if !mark("年") {
+		return false
+	}
+	if t.month, _ = c.digits(2); t.month == 0 || !mark("月") {
+		return false
+	}
+	if t.day, _ = c.digits(2); !mark("日") {
+		return false
+	}
+	c.skip(' ')
 	return t.year >= 1970
 }
 

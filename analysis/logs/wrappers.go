@@ -21,8 +21,9 @@ type wrapped struct {
 	syslog bool
 }
 
-// unwrap takes off what Docker, CRI or syslog have put around a line.
+// unwrap takes off what Docker, Compose, kubectl, CRI or syslog have put around a line.
 func (p *parser) unwrap(line string, w *wrapped) {
+	line = afterContainer(line)
 	*w = wrapped{text: line}
 	switch {
 	case strings.HasPrefix(line, `{"log":"`):
@@ -43,6 +44,28 @@ func (p *parser) unwrap(line string, w *wrapped) {
 			w.time, w.doubts = p.calendar.instant(&p.stamp)
 		}
 	}
+}
+
+// afterContainer skips Compose's "web-1  | " and kubectl's "[pod/web-5d/app] ".
+func afterContainer(line string) string {
+	if strings.HasPrefix(line, "[pod/") {
+		if _, rest, found := strings.Cut(line, "] "); found {
+			return rest
+		}
+	}
+	if line == "" || !isLetter(line[0]) || isUpper(line[0]) {
+		return line
+	}
+	name, rest, _ := strings.Cut(line[:min(len(line), 100)], " ")
+	if rest = trimBlanks(rest); rest != "|" && !strings.HasPrefix(rest, "| ") {
+		return line
+	}
+	stem := strings.TrimRight(name, "0123456789")
+	if stem == name || !strings.HasSuffix(stem, "-") && !strings.HasSuffix(stem, "_") || strings.ContainsAny(name, "=:|") {
+		return line
+	}
+	_, rest, _ = strings.Cut(line, "|")
+	return strings.TrimPrefix(rest, " ")
 }
 
 func (p *parser) docker(line string, w *wrapped) {
