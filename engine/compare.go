@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"os"
 	"reflect"
 	"strings"
 
@@ -27,9 +28,21 @@ type CompareRequest struct {
 	Labels result.Labels
 }
 
-// Compare takes each side as stored runs if there are such, and else as a URL.
+// Compare takes each side as stored results if there are such, as a profile if it is a file, and else as a URL.
 // A URL beside stored runs is tested as they were.
 func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	for _, side := range []*string{&req.Baseline, &req.Candidate} {
+		if info, err := os.Stat(*side); err == nil && info.Mode().IsRegular() && !l.isStored(*side) {
+			r, err := l.LoadProfile(ctx, caller, *side, result.Labels{})
+			if err == nil {
+				r, err = l.Wait(ctx, r.ID, nil)
+			}
+			if err != nil || r.Error != nil {
+				return r, err
+			}
+			*side = r.ID
+		}
+	}
 	storedBaseline, storedCandidate := l.namesRuns(req.Baseline), l.namesRuns(req.Candidate)
 	if !storedBaseline && !storedCandidate {
 		return l.StartComparison(ctx, caller, req)
@@ -54,21 +67,25 @@ func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (r
 	return l.Rerun(ctx, caller, rerun)
 }
 
+func (l *Lab) isStored(ref string) bool {
+	_, err := l.store.Get(ref)
+	return err == nil
+}
+
 // namesRuns also holds for a bare word that names nothing. It is far more often a mistyped id than a host.
 func (l *Lab) namesRuns(text string) bool {
 	if strings.Contains(text, "://") || strings.HasPrefix(text, "${") || text == "localhost" {
 		return false
 	}
 	first, _, _ := strings.Cut(text, ",")
-	_, err := l.store.Get(first)
-	return err == nil || strings.HasPrefix(first, tagPrefix) || !strings.ContainsAny(first, ".:/")
+	return l.isStored(first) || strings.HasPrefix(first, tagPrefix) || !strings.ContainsAny(first, ".:/")
 }
 
 // StartComparison checks and queues a paired comparison of two URLs, and returns at once.
 func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
 	const longestWarmUp = 1
 	for _, url := range []string{req.Baseline, req.Candidate} {
-		if _, err := l.store.Get(url); err == nil {
+		if l.isStored(url) {
 			return result.Result{}, result.Invalidf("%s is a stored result, not a URL", url).WithFix("Compare stored runs with `perflab compare ID ID`.")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"perflab/analysis/compare"
+	"perflab/analysis/profile"
 	"perflab/analysis/result"
 	"perflab/engine/store"
 )
@@ -17,6 +18,9 @@ const maxRunsASide = 20
 // CompareRuns compares stored runs, and stores the comparison. It sends no load.
 // Each side is references separated by commas, of which "tag:x" stands for all completed runs with that tag.
 func (l *Lab) CompareRuns(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	if l.namesProfile(req.Baseline) || l.namesProfile(req.Candidate) {
+		return l.compareProfiles(ctx, caller, req)
+	}
 	rule, err := req.Rule.Resolve(compare.DefaultRule)
 	var sides [2][]result.Record
 	for i, refs := range []string{req.Baseline, req.Candidate} {
@@ -37,17 +41,19 @@ func (l *Lab) CompareRuns(ctx context.Context, caller Caller, req CompareRequest
 			WithFix("Name two different runs; a name means its newest run. To measure one again and compare, use `perflab rerun`.")
 	}
 
-	now := time.Now().UTC().Truncate(time.Millisecond)
 	record := sideBySide(sides)
 	record.Result = result.Result{
-		Header: result.Header{Kind: result.KindComparison, Status: result.Completed, Labels: req.Labels, Target: versus(before.Target, after.Target), CreatedAt: now},
-		Asked:  result.Asked{Rule: &rule}, StartedAt: now, FinishedAt: now,
+		Header: result.Header{Kind: result.KindComparison, Labels: req.Labels, Target: versus(before.Target, after.Target)}, Asked: result.Asked{Rule: &rule},
 		Comparison: o.Comparison, Findings: o.Findings, Notes: o.Notes, Gates: o.Gates,
 	}
-	if err = l.sign(ctx, caller, &record.Result.Header); err == nil {
-		record.Result.ID, err = l.store.Create(record, "")
-	}
-	return present(record.Result, err)
+	record.Result.Profile = profile.Change(sides[0][len(sides[0])-1], sides[1][len(sides[1])-1])
+	return l.keep(ctx, caller, record)
+}
+
+// namesProfile reports whether ref is a result that can be compared only by its recording.
+func (l *Lab) namesProfile(ref string) bool {
+	r, err := l.store.Get(ref)
+	return err == nil && (r.Kind == result.KindProfile || r.Kind == result.KindDiagnosis && r.Profile != nil)
 }
 
 // Swapped is a comparison that has ended, judged with its sides exchanged. It is not stored.

@@ -81,7 +81,9 @@ func (l *Lab) repeatable(ref string) ([]result.Record, error) {
 		return l.runs(ref)
 	}
 	record, err := l.record(ref)
-	if r := record.Result; err == nil && r.Request == nil {
+	if r := record.Result; err == nil && r.Kind == result.KindProfile {
+		err = result.Invalidf("%s is a profile, and sent no load", r.ID).WithFix("Record the program again with `perflab profile TARGET`, and give both ids to `perflab compare ID ID`.")
+	} else if err == nil && r.Request == nil {
 		err = result.Invalidf("%s compares stored runs, and sent no load itself", r.ID).WithFix("Give `perflab rerun` the id of one of those runs.")
 	}
 	return []result.Record{record}, err

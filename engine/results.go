@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,7 +30,13 @@ func present(r result.Result, err error) (result.Result, error) {
 }
 
 // Result reads a result as it stands. ref is an id, the start of one, a name or "latest".
-func (l *Lab) Result(ref string) (result.Result, error) { return present(l.jobs.Get(ref)) }
+func (l *Lab) Result(ref string) (result.Result, error) {
+	r, err := l.jobs.Get(ref)
+	if err == nil && awaitsProgram(r) {
+		return present(l.collect(context.Background(), r, false))
+	}
+	return present(r, err)
+}
 
 // Command is the command line that asks for what a result did.
 func (l *Lab) Command(ref string) (string, error) {
@@ -39,6 +47,9 @@ func (l *Lab) Command(ref string) (string, error) {
 // Wait returns a result once it has ended, or as it stands when ctx ends.
 // Meanwhile it shows the result to watch, unless that is nil.
 func (l *Lab) Wait(ctx context.Context, ref string, watch func(result.Result)) (result.Result, error) {
+	if r, err := l.jobs.Get(ref); err == nil && awaitsProgram(r) {
+		return present(l.awaitProgram(ctx, r))
+	}
 	return present(l.jobs.Wait(ctx, ref, watch))
 }
 
@@ -46,6 +57,9 @@ func (l *Lab) Wait(ctx context.Context, ref string, watch func(result.Result)) (
 func (l *Lab) Stop(ref string) (result.Result, error) {
 	const patience = 5 * time.Second
 	r, err := l.jobs.Get(ref)
+	if err == nil && awaitsProgram(r) {
+		return present(l.collect(context.Background(), r, true))
+	}
 	if err == nil && r.Status.Active() {
 		err = l.jobs.Stop(r.ID)
 	}
@@ -93,6 +107,9 @@ func (l *Lab) Remove(refs []string) ([]string, error) {
 		return nil, err
 	}
 	ids, err := l.store.Delete(refs)
+	for _, id := range ids {
+		_ = os.RemoveAll(filepath.Join(l.recordings(), id)) // only one that waited for a program has a folder
+	}
 	slices.Sort(ids)
 	return ids, err
 }

@@ -53,6 +53,10 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, se
 	if err == nil {
 		watched, err = l.watched(ctx, g, p, req, seekMetrics)
 	}
+	var profiler experiment.Profiler
+	if err == nil {
+		profiler, err = l.profiler(ctx, g, p, req)
+	}
 	if err != nil {
 		return experiment.Target{}, err
 	}
@@ -60,7 +64,7 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, se
 		s.Dir = g.WorkingFolder()
 	}
 	return experiment.Target{
-		Plan: p, Runner: load.New(p, g.Network(l.network)),
+		Plan: p, Runner: load.New(p, g.Network(l.network)), Profiler: profiler,
 		Watch: func(ctx context.Context) *probe.Probe { return probe.Watch(ctx, watched) },
 	}, nil
 }
@@ -74,6 +78,17 @@ func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result
 		g.Approve() // a job that had to wait runs only if it was allowed
 		return l.withLogs(ctx, caller, work(ctx, r, journal))
 	}))
+}
+
+// keep stores a result that took no time.
+func (l *Lab) keep(ctx context.Context, caller Caller, record result.Record) (result.Result, error) {
+	r, at := &record.Result, job.Now()
+	r.Status, r.CreatedAt, r.StartedAt, r.FinishedAt = result.Completed, at, at, at
+	err := l.sign(ctx, caller, &r.Header)
+	if err == nil {
+		r.ID, err = l.store.Create(record, "")
+	}
+	return present(*r, err)
 }
 
 // guard is the caller's, for an operation that may wait for a person.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +16,6 @@ import (
 	"perflab/engine/config"
 	"perflab/engine/guard"
 	"perflab/engine/logsource"
-	"perflab/engine/wire"
 )
 
 // service is one that has logs.
@@ -180,21 +177,8 @@ func (l *Lab) endpoint(ctx context.Context, s service, server config.Server, sec
 		return logsource.Endpoint{}, err
 	}
 	*secrets = *p.Secrets
-	message, header := p.Steps[0].Message, http.Header{}
-	for _, f := range message.Header {
-		if !f.Is("host") && !f.Is("accept") {
-			header.Add(f.Name, f.Value)
-		}
-	}
-	dialler := wire.NewClient(p.Options, s.Guard.Network(l.network))
-	return logsource.Endpoint{
-		URL: message.Origin.String() + strings.TrimSuffix(message.Target, "/"), Header: header, Shown: p.Stored.URL,
-		Client: &http.Client{
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-			Transport: &http.Transport{
-				TLSClientConfig: p.Options.TLS, IdleConnTimeout: time.Second,
-				DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dialler.Dial(ctx, message.Origin) },
-			},
-		},
-	}, nil
+	message := p.Steps[0].Message
+	e := logsource.Endpoint{URL: message.Origin.String() + strings.TrimSuffix(message.Target, "/"), Shown: p.Stored.URL}
+	e.Client, e.Header = l.httpClient(s.Guard, p)
+	return e, nil
 }

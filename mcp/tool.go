@@ -21,6 +21,8 @@ const (
 	// readsLogs reaches other systems, and changes nothing.
 	readsLogs
 	stopsTest
+	// records attaches to a program, or sets one up to record itself.
+	records
 	// sendsLoad is destructive: the requests may be POSTs or DELETEs.
 	sendsLoad
 )
@@ -65,8 +67,8 @@ func (t tool[A]) addTo(s *Server) {
 	}
 	declared := protocol.NewToolWithRawSchema(t.name, description, parameters.schema(t.name == runLoadTestName))
 	declared.Annotations = protocol.ToolAnnotation{
-		Title: t.title, ReadOnlyHint: new(t.effect <= readsLogs), IdempotentHint: new(t.effect != sendsLoad),
-		DestructiveHint: new(t.effect == sendsLoad), OpenWorldHint: new(t.effect == sendsLoad || t.effect == readsLogs),
+		Title: t.title, ReadOnlyHint: new(t.effect <= readsLogs), IdempotentHint: new(t.effect < records),
+		DestructiveHint: new(t.effect == sendsLoad), OpenWorldHint: new(t.effect >= records || t.effect == readsLogs),
 	}
 	s.mcp.AddTool(declared, func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
 		started := time.Now()

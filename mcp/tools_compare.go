@@ -46,7 +46,7 @@ type beforeAfterArgs struct {
 
 var compareBeforeAfter = tool[beforeAfterArgs]{
 	name: "compare_before_after", title: "Compare two stored runs", effect: readsResults,
-	description: "Find out whether a change made an endpoint faster, from two results of run_load_test with the same load. Sends no load. " +
+	description: "Find out whether a change made an endpoint faster, from two results of run_load_test with the same load, or which functions grew between two profiles. Sends no load. " +
 		"If the run after the change has not been made yet, call rerun_test instead.",
 	run: func(c *call, args beforeAfterArgs) (answer, error) {
 		return c.answer(c.lab.CompareRuns(c.ctx, c.caller(), engine.CompareRequest{Baseline: string(args.Before), Candidate: string(args.After), Rule: args.rule()}))

@@ -15,6 +15,7 @@ type diagnoseArgs struct {
 	Baseline string          `json:"baseline_id" also:"baseline" about:"An earlier run or diagnosis that was fast enough."`
 	Duration *result.Seconds `json:"duration_seconds" also:"duration" about:"Time for the whole experiment. Default 30."`
 	Users    *int            `json:"max_users" also:"concurrent_users users" about:"Most users to try. Default 256."`
+	pprofArgs
 	timeoutArgs
 	requestArgs
 	labelArgs
@@ -25,8 +26,10 @@ var diagnoseEndpoint = tool[diagnoseArgs]{
 	description: "Find out WHY an endpoint is slow or failing. Varies the load for about 30 s, watches the server, and names the cause with evidence and advice. " +
 		"Only url is needed. Do not guess a cause from run_load_test; call this. If the status is running, call check_status.",
 	run: func(c *call, args diagnoseArgs) (answer, error) {
+		request := args.request(args.URL)
+		request.PprofURL = args.PprofURL
 		return c.await(c.lab.StartDiagnosis(c.ctx, c.caller(), engine.DiagnoseRequest{
-			Request: args.request(args.URL), Duration: args.Duration, Users: args.Users, Timeout: args.Timeout,
+			Request: request, Duration: args.Duration, Users: args.Users, Timeout: args.Timeout,
 			SLO: []string{string(args.SLO)}, Baseline: args.Baseline, Labels: args.labels(),
 		}))
 	},

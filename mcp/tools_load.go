@@ -36,6 +36,10 @@ func (a requestArgs) request(url string) result.Request {
 	}
 }
 
+type pprofArgs struct {
+	PprofURL string `json:"pprof_url" option:"true" about:"Its pprof or inspector, if on another port."`
+}
+
 type timeoutArgs struct {
 	Timeout *result.Seconds `json:"timeout_seconds" option:"true" about:"Limit for one request."`
 }
@@ -68,6 +72,8 @@ type runArgs struct {
 	loadArgs
 	Requests   *int64   `json:"requests" also:"total_requests" about:"Send exactly this many, in place of a duration."`
 	Thresholds []string `json:"thresholds" also:"threshold" about:"Pass or fail conditions, such as [\"p99<200ms\", \"errors<1%\"]."`
+	Profile    bool     `json:"profile" about:"Also record the server, and name its hot functions."`
+	pprofArgs
 	requestArgs
 	labelArgs
 }
@@ -81,6 +87,7 @@ var runLoadTest = tool[runArgs]{
 	run: func(c *call, args runArgs) (answer, error) {
 		req := engine.RunRequest{Request: args.request(args.URL), Load: args.load(), Labels: args.labels()}
 		req.Load.Requests, req.Load.Thresholds = args.Requests, args.Thresholds
+		req.Request.Profile, req.Request.PprofURL = args.Profile, args.PprofURL
 		return c.await(c.lab.StartRun(c.ctx, c.caller(), req))
 	},
 }

@@ -13,6 +13,7 @@ var tools = []declaration{
 	runLoadTest, compareEndpoints, diagnoseEndpoint, findCapacity, compareBeforeAfter, rerunTest,
 	analyzeResults, suggestOptimizations, detectSlowResponses, detectStarvation, detectMemoryPressure,
 	getLogs, listServices,
+	prepareProfiling, captureProfile, loadSnapshot, analyzeProfile,
 	checkStatus, stopTest, listResults, generateReport,
 }
 
@@ -48,7 +49,7 @@ var stopTest = tool[idArgs]{
 }
 
 type listArgs struct {
-	Kind   result.Kind   `json:"kind" enum:"run comparison diagnosis capacity" about:"Only this kind."`
+	Kind   result.Kind   `json:"kind" enum:"run comparison diagnosis capacity profile" about:"Only this kind."`
 	Status result.Status `json:"status" enum:"waiting queued running completed stopped interrupted failed" about:"Only this status."`
 	Search string        `json:"search" also:"url target query name" about:"Only results whose URL or name holds this text."`
 	Tag    string        `json:"tag" about:"Only results with this tag."`

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,10 @@ var vocabulary = report.Vocabulary{
 	Run: "run_load_test", Wait: `check_status(result_id="%s")`, Stop: `stop_test(result_id="%s")`, Show: `check_status(result_id="%s")`,
 	Rerun: `rerun_test(result_id="%s")`, Report: `generate_report(result_ids=["%s"])`, NextPage: "list_results(offset=%d)",
 	Diagnose: "diagnose_endpoint", Longer: "compare_endpoints on both URLs with duration_seconds=%g",
+	Compare: "compare_before_after", View: `analyze_profile(result_id="%s", view="%s")`,
+	Callers: func(id, function string) string {
+		return fmt.Sprintf("analyze_profile(result_id=%q, function=%q)", id, function)
+	},
 }
 
 // spellings holds the tools' word for each flag and command that the engine's advice names.
@@ -29,7 +34,10 @@ var spellings = map[string]string{
 	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
 	"--pid": "pid", "--metrics": "metrics_url", "--slo": "slo", "--baseline": "baseline_id", "--max-rate": "max_rate", "--step": "step_seconds",
 	"--since": "minutes_ago", "--from": "start", "--until": "end", "--result": "result_id", "--level": "level", "--pattern": "pattern_id",
-	"`perflab logs --list`": "list_services", "`perflab logs SERVICE`": "get_logs(service_name, minutes_ago)",
+	"--view": "view", "--function": "function", "--heap": "heap_dump=true", "--sql": "sql=true", "--prepare": "runtime", "--profile": "profile=true", "--pprof-url": "pprof_url",
+	"`perflab profile TARGET`": "capture_profile(target)", "`perflab profile FILE`": "load_snapshot(path)", "`perflab profile ID`": "analyze_profile",
+	"`perflab profile --prepare RUNTIME`": "prepare_profiling(runtime)",
+	"`perflab logs --list`":               "list_services", "`perflab logs SERVICE`": "get_logs(service_name, minutes_ago)",
 	"`perflab diagnose`": "diagnose_endpoint", "`perflab capacity`": "find_capacity", "`perflab compare ID ID`": "compare_before_after",
 	"`perflab list`": "list_results", "`perflab stop`": "stop_test", "`perflab run`": "run_load_test",
 	"`perflab compare`": "compare_endpoints", "`perflab rerun`": "rerun_test", "`perflab show`": "check_status",

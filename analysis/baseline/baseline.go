@@ -77,7 +77,7 @@ func checkHeader(record *result.Record) string {
 	r := &record.Result
 	r.Target, r.StartedBy, r.Commit = result.Clip(r.Target, 700), result.Clip(r.StartedBy, 60), result.Clip(r.Commit, 64)
 	switch {
-	case !plainID.MatchString(r.ID) || !slices.Contains(result.Kinds, r.Kind) || !slices.Contains(result.Statuses, r.Status) || r.Status.Active():
+	case !plainID.MatchString(r.ID) || !slices.Contains(result.Kinds, r.Kind) || !slices.Contains(result.Statuses, r.Status) || r.Status.Active() || r.Prepared != nil:
 		return "it has no valid id, kind and final status"
 	case r.Findings == nil || slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return len(f.Advice) == 0 }):
 		return "its findings are incomplete"
@@ -91,7 +91,7 @@ func checkAsked(record *result.Record) string {
 	r := &record.Result
 	paired := r.Kind == result.KindComparison && r.Request != nil
 	switch {
-	case r.Kind != result.KindComparison && r.Request == nil || r.Kind == result.KindCapacity && r.Objective == nil || (r.Request == nil) != (r.Load == nil) || paired && r.Rival == nil:
+	case r.Kind != result.KindComparison && r.Kind != result.KindProfile && r.Request == nil || r.Kind == result.KindCapacity && r.Objective == nil || (r.Request == nil) != (r.Load == nil) || paired && r.Rival == nil:
 		return "it does not say what was sent"
 	case r.Comparison != nil && r.Rule == nil:
 		return "it does not say how it was judged"
@@ -108,6 +108,11 @@ func checkParts(record *result.Record) string {
 	sane := func(c result.Counts, times ...time.Duration) bool {
 		counts := []int64{c.Succeeded, c.Failed, c.Unfinished, c.NotSent}
 		return slices.Min(counts) >= 0 && slices.Max(counts) < 1<<50 && c.Sent == c.Succeeded+c.Failed+c.Unfinished && slices.Min(times) >= 0 && slices.Max(times) < longest
+	}
+	if record.Recording != nil {
+		if _, err := record.Recording.Unpack(); err != nil || record.Result.Profile == nil {
+			return "its recording cannot be read"
+		}
 	}
 	switch {
 	case max(len(record.Segments), len(record.Intervals)) > maxParts:

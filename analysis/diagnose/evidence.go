@@ -48,7 +48,7 @@ func gather(record result.Record, side result.Side) *evidence {
 	byUsers, longest, opening := map[int]*result.Segment{}, -1, -1
 	for i := range record.Segments {
 		s := &record.Segments[i]
-		if s.Side != side {
+		if s.Side != side || s.Role == result.RoleProfiled {
 			continue
 		}
 		if e.steps = append(e.steps, s); opening < 0 && s.Role != result.RoleWarmUp {
@@ -83,7 +83,7 @@ func gather(record result.Record, side result.Side) *evidence {
 		e.first = e.levels[0]
 	}
 	for _, i := range record.Intervals {
-		if i.Side == side && i.Role != result.RoleProbe {
+		if i.Side == side && i.Role != result.RoleProbe && i.Role != result.RoleProfiled {
 			e.history = append(e.history, i)
 		}
 		if i.Segment == longest {

@@ -120,10 +120,10 @@ func memoryGrowth(e *evidence) *result.Finding {
 	}
 	f.Summary = fmt.Sprintf("Memory grows by about %s for each request, and is not given back.", result.FormatBytes(each))
 	f.Advice = e.advise("Look for what keeps a part of each request: a cache or map without a bound, a list that is only added to, listeners that are never removed.", advice{
-		result.JVM:    "Compare two class histograms from jcmd PID GC.class_histogram.",
+		result.JVM:    "A heap dump names the field that holds it: give its pid and --heap to `perflab profile TARGET`, which pauses it.",
 		result.Node:   "Compare two heap snapshots, taken with --heapsnapshot-signal.",
 		result.DotNet: "Compare two dumps from dotnet-gcdump.",
-		result.Go:     "Compare two heap profiles with go tool pprof -base, and count the goroutines.",
+		result.Go:     "Count the goroutines too.",
 		result.Python: "Compare two tracemalloc snapshots.",
 	})
 	f.Gain = fmt.Sprintf("it stops taking %s an hour at %s", result.FormatBytes(each*e.steady.rps*3600), perSecond(e.steady.rps))

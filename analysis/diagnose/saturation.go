@@ -132,12 +132,9 @@ func (e *evidence) cpuBound(p *plateau, how string) *result.Finding {
 		Cause: result.CauseCPU, Severity: result.High, Confidence: result.High,
 		Summary:  fmt.Sprintf("The CPU is the limit: each request costs %s of it, so throughput stops at %s.", result.FormatMillis(p.cost()), perSecond(p.rps)),
 		Evidence: []string{p.evidence, how},
-		Advice: e.advise("Take a CPU profile under load, and cut or cache the hottest work. More threads will not help; more cores will.", advice{
-			result.Node:   "Profile with --cpu-prof. Computing blocks the event loop, so move it to worker threads or run a process for each core.",
-			result.Python: "Profile with py-spy. The GIL lets one thread compute at a time, so run a worker process for each core.",
-			result.JVM:    "Record with Java Flight Recorder: jcmd PID JFR.start.",
-			result.DotNet: "Record with dotnet-trace.",
-			result.Go:     "Profile with net/http/pprof.",
+		Advice: e.advise("Cut or cache the hottest work. More threads will not help; more cores will.", advice{
+			result.Node:   "Computing blocks the event loop, so move it to worker threads or run a process for each core.",
+			result.Python: "The GIL lets one thread compute at a time, so run a worker process for each core.",
 		}),
 		Gain: fmt.Sprintf("halving the CPU for each request, or doubling the cores that work, gives about %s", perSecond(2*p.rps)),
 	}
@@ -147,9 +144,9 @@ func (e *evidence) cpuBound(p *plateau, how string) *result.Finding {
 	if collects != "" {
 		f.Cause, f.Evidence = result.CauseGC, append(f.Evidence, collects)
 		f.Summary = fmt.Sprintf("Allocation eats the CPU: each request costs %s of it, so throughput stops at %s.", result.FormatMillis(p.cost()), perSecond(p.rps))
-		f.Advice = e.advise("Take an allocation profile. Reuse buffers, stream in place of building large values, and give the heap more room.", advice{
+		f.Advice = e.advise("Reuse buffers, stream in place of building large values, and give the heap more room.", advice{
 			result.Go:     "Raise GOGC or set GOMEMLIMIT for quick relief, and keep hot buffers in a sync.Pool.",
-			result.JVM:    "Record allocations with Java Flight Recorder, and enlarge the young generation.",
+			result.JVM:    "Enlarge the young generation for quick relief.",
 			result.Node:   "Raise --max-semi-space-size for quick relief.",
 			result.DotNet: "Use ArrayPool and Span, and keep arrays under the 85 kB of the large object heap.",
 		})

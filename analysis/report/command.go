@@ -48,6 +48,10 @@ func Command(r result.Result) string {
 		result.KindRun: "run", result.KindComparison: "compare", result.KindDiagnosis: "diagnose", result.KindCapacity: "capacity",
 	}[r.Kind]}
 	switch {
+	case r.Kind == result.KindProfile && r.Profile != nil && r.Drift != nil:
+		return "perflab compare " + r.Drift.Before + " " + r.Drift.After
+	case r.Kind == result.KindProfile:
+		return "perflab profile " + r.ID
 	case r.Request != nil && r.Load != nil:
 		if c.word(r.Request.URL); r.Rival != nil {
 			c.word(r.Rival.URL)
@@ -120,6 +124,8 @@ func (c *commandLine) request(r *result.Request) {
 	c.option("--unix-socket", r.UnixSocket)
 	c.option("--proxy", r.Proxy)
 	c.option("--metrics", r.MetricsURL)
+	c.when("--profile", r.Profile)
+	c.option("--pprof-url", r.PprofURL)
 	c.option("--expect-status", r.ExpectStatus...)
 	c.option("--expect-body", r.ExpectBody...)
 	c.option("--expect-json", r.ExpectJSON...)

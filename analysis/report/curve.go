@@ -15,6 +15,8 @@ func DescribeStep(s result.Step) string {
 	switch {
 	case s.Role == result.RoleProbe:
 		return "single requests"
+	case s.Role == result.RoleProfiled:
+		return "while profiled"
 	case s.Role == result.RoleRecheck:
 		return "1 user again"
 	case s.Rate > 0 && s.Role == result.RoleSustained:

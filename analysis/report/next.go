@@ -9,7 +9,11 @@ import (
 
 // Vocabulary is how one interface names what can be done next. Each %s stands for a result's id.
 type Vocabulary struct {
-	Run, Wait, Stop, Show, Rerun, Report, Diagnose string
+	Run, Wait, Stop, Show, Rerun, Report, Diagnose, Compare string
+	// View has a second %s for a view of a profile.
+	View string
+	// Callers asks for those of a function.
+	Callers func(id, function string) string
 	// Longer has a %g for the seconds a side.
 	Longer string
 	// NextPage has a %d for the offset.
@@ -23,6 +27,12 @@ var Commands = Vocabulary{
 	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
 	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
 	Diagnose: "`perflab diagnose`", Longer: "`perflab compare` on both URLs with `-d %gs`",
+	Compare: "`perflab compare`", View: "`perflab profile %s --view %s`",
+	Callers: func(id, function string) string {
+		c := commandLine{"perflab", "profile", id}
+		c.option("--function", function)
+		return "`" + strings.Join(c, " ") + "`"
+	},
 	Records: func(_ result.Logs, patternID string, offset int) string {
 		return "the same command and `" + strings.TrimSuffix(fmt.Sprintf("--pattern %s --offset %d", patternID, offset), " --offset 0") + "`"
 	},
@@ -32,10 +42,16 @@ var Commands = Vocabulary{
 func NextStep(r result.Result, v Vocabulary) string {
 	with := func(action string) string { return fmt.Sprintf(action, r.ID) }
 	switch {
+	case r.Prepared != nil:
+		return nextOfPrepared(r, v)
 	case r.Status.Active():
 		return "It is still " + string(r.Status) + ". Get the outcome with " + with(v.Wait) + ", or end it with " + with(v.Stop) + "."
 	case r.Error != nil:
 		return r.Error.Fix
+	case r.Profile != nil && r.Request == nil && r.Comparison == nil:
+		return nextOfProfile(r, v)
+	case r.Kind == result.KindProfile:
+		return "It ended without a recording. Make another."
 	case r.Status != result.Completed:
 		return "These numbers cover only part of the test. Repeat it with " + with(v.Rerun) + "."
 	case r.Comparison != nil && r.Settle > 0 && r.Paired:
@@ -48,6 +64,8 @@ func NextStep(r result.Result, v Vocabulary) string {
 		return r.Findings[0].Advice[0]
 	case r.Capacity != nil && !r.AtLeast:
 		return "To find out what holds it there, use " + v.Diagnose + " on the same URL."
+	case r.Profile != nil && r.Comparison == nil:
+		return nextOfProfile(r, v) + " After a change, measure its effect with " + with(v.Rerun) + "."
 	case r.Run != nil && r.Comparison == nil && r.Latency != nil && r.Latency.P99 >= 100 && (len(r.Findings) == 0 || r.Findings[0].Severity != result.High):
 		return "To find out why it is slow, use " + v.Diagnose + " on the same URL. After a change, measure its effect with " + with(v.Rerun) + "."
 	case len(r.Findings) > 0 && r.Findings[0].Severity == result.High:

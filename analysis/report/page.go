@@ -63,6 +63,11 @@ func describe(p page, record result.Record) {
 		}
 		p.detail(record)
 	}
+	if r.Profile != nil {
+		describeProfile(p, record)
+	} else if r.Prepared != nil {
+		describePrepared(p, r.Prepared)
+	}
 	conclude(p, r)
 }
 

@@ -5,13 +5,15 @@ type Record struct {
 	Result    Result     `json:"result"`
 	Segments  []Segment  `json:"segments"`
 	Intervals []Interval `json:"intervals"`
+	// Recording is empty unless the target was profiled.
+	Recording Packed `json:"recording,omitempty"`
 }
 
 // Totals merges the segments of one side that count. A run's have no side.
 func (r Record) Totals(side Side) Segment {
 	total := Segment{Role: RoleMeasured, Side: side}
 	for i := range r.Segments {
-		if s := &r.Segments[i]; s.Side == side && s.Role != RoleWarmUp {
+		if s := &r.Segments[i]; s.Side == side && s.Role != RoleWarmUp && s.Role != RoleProfiled {
 			total.Merge(s)
 		}
 	}

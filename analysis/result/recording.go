@@ -137,7 +137,9 @@ const (
 	ViewIO          View = "io"
 	ViewSQL         View = "sql"
 	ViewLeaks       View = "leaks"
+	// ViewChange takes two recordings.
+	ViewChange View = "change"
 )
 
-// Views lists them all.
+// Views lists those of one recording.
 var Views = []View{ViewHotspots, ViewCallers, ViewAllocations, ViewLocks, ViewIO, ViewSQL, ViewLeaks}

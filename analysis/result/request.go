@@ -53,6 +53,9 @@ type Request struct {
 	// PID and MetricsURL say where to watch the target, if not at the process on its port.
 	PID        int    `json:"pid,omitempty"`
 	MetricsURL string `json:"metrics_url,omitempty"`
+	// Profile asks to record the target during a run. PprofURL says where, if not at its own origin or process.
+	Profile  bool   `json:"profile,omitempty"`
+	PprofURL string `json:"pprof_url,omitempty"`
 
 	// Dir is where the relative paths above started, if there are any.
 	Dir string `json:"dir,omitempty"`

@@ -17,10 +17,11 @@ const (
 	KindComparison Kind = "comparison"
 	KindDiagnosis  Kind = "diagnosis"
 	KindCapacity   Kind = "capacity"
+	KindProfile    Kind = "profile"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{KindRun, KindComparison, KindDiagnosis, KindCapacity}
+var Kinds = []Kind{KindRun, KindComparison, KindDiagnosis, KindCapacity, KindProfile}
 
 // Status is a result's place in its life.
 type Status string
@@ -89,6 +90,9 @@ type Result struct {
 	*Comparison
 	*Diagnosis
 	*Capacity
+	*Profile
+	// Prepared stands in for the Profile that a program has yet to record.
+	Prepared *Prepared `json:"prepared,omitempty"`
 	// Curve has the steps of a diagnosis or a capacity search.
 	Curve []Step `json:"curve,omitempty"`
 	// Server is what was watched of the target. A comparison has one for each side instead.

@@ -15,6 +15,8 @@ const (
 	RoleRecheck Role = "recheck"
 	// RoleProbe is a single request, on a connection that was opened beforehand.
 	RoleProbe Role = "probe"
+	// RoleProfiled keeps a target busy while it is recorded, after a diagnosis has measured it.
+	RoleProfiled Role = "profiled"
 )
 
 // Side says which half of a comparison a segment belongs to. A run has none.
@@ -135,4 +137,15 @@ func WhileSending(intervals []Interval, sending time.Duration) []Interval {
 		}
 	}
 	return intervals
+}
+
+// SentBetween counts the requests between two times since the start. An interval that lies partly there counts in part.
+func SentBetween(intervals []Interval, from, until time.Duration) int64 {
+	var sent float64
+	for _, i := range intervals {
+		if overlap := min(until, i.Start+i.Width) - max(from, i.Start); overlap > 0 {
+			sent += float64(i.Sent) * float64(overlap) / float64(i.Width)
+		}
+	}
+	return int64(sent + 0.5)
 }

@@ -24,15 +24,23 @@ var (
 	})
 	// cutList is a list whose end lies beyond what is kept of a statement.
 	cutList = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\( ?\?[?,() ]*$`) })
+	// beforeValue is where double quotes hold a text, as MySQL and SQLite allow, and not a name.
+	beforeValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)([=<>]|\blike|\b(in|values) ?\(|\? ?,|\?\) ?, ?\() ?$`)
+	})
+	dollarQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$([A-Za-z_]\w*)?\$`) })
 )
 
 // Normalise puts ? in place of each literal and parameter, and (…) in place of a list of them. It drops comments and needless space.
 func Normalise(sql string) string {
 	out := make([]byte, 0, min(len(sql), longest))
-	i := 0
+	i, escapes := 0, backslashEscapes(sql)
 	for i < len(sql) && len(out) < longest {
 		rest := sql[i:]
-		n, text := token(rest, len(out) > 0 && isName(out[len(out)-1]))
+		n, text := token(rest, len(out) > 0 && isName(out[len(out)-1]), escapes)
+		if rest[0] == '"' && !strings.HasPrefix(rest[n:], ".") && beforeValue().Match(out[max(len(out)-12, 0):]) {
+			n, text = quoted(rest, escapes), "?"
+		}
 		if text == "?" && len(out) > 1 && !isName(out[len(out)-2]) && strings.IndexByte("-NE", out[len(out)-1]) >= 0 { // -1, N'text' and E'text'
 			out = out[:len(out)-1]
 		}
@@ -53,7 +61,7 @@ func Normalise(sql string) string {
 func isName(c byte) bool { return c == '_' || c-'0' < 10 || (c|0x20)-'a' < 26 || c >= 0x80 }
 
 // token gives the length of what s starts with, and what stands for it.
-func token(s string, inName bool) (int, string) {
+func token(s string, inName, escapes bool) (int, string) {
 	through := func(from int, end string) int {
 		if i := strings.Index(s[from:], end); i >= 0 {
 			return from + i + len(end)
@@ -67,10 +75,11 @@ func token(s string, inName bool) (int, string) {
 		return through(2, "\n"), " "
 	case strings.HasPrefix(s, "/*"):
 		return through(2, "*/"), " "
-	case strings.HasPrefix(s, "$$"):
-		return through(2, "$$"), "?"
+	case c == '$' && !inName && dollarQuote().MatchString(s):
+		tag := dollarQuote().FindString(s)
+		return through(len(tag), tag), "?"
 	case c == '\'':
-		return quoted(s), "?"
+		return quoted(s, escapes), "?"
 	case c == '"' || c == '`':
 		n := through(1, s[:1])
 		return n, s[:n]
@@ -85,12 +94,26 @@ func token(s string, inName bool) (int, string) {
 	}
 }
 
-func quoted(s string) int {
+// backslashEscapes tells MySQL's 'it\'s' from the standard's 'C:\'. Read the wrong way, a text runs into a word or never ends.
+func backslashEscapes(sql string) bool {
+	if !strings.Contains(sql, `\'`) {
+		return true
+	}
+	for rest := sql + " "; strings.Contains(rest, "'"); {
+		rest = rest[strings.IndexByte(rest, '\''):]
+		if rest = rest[quoted(rest, true):]; rest == "" || isName(rest[0]) {
+			return false
+		}
+	}
+	return true
+}
+
+func quoted(s string, escapes bool) int {
 	for i := 1; i < len(s); i++ {
 		switch {
-		case s[i] == '\\', strings.HasPrefix(s[i:], "''"):
+		case s[i] == '\\' && escapes, s[i] == s[0] && i+1 < len(s) && s[i+1] == s[0]:
 			i++
-		case s[i] == '\'':
+		case s[i] == s[0]:
 			return i + 1
 		}
 	}

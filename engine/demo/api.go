@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/pprof"
 	"strconv"
 	"sync"
 	"time"
@@ -58,6 +59,9 @@ func Handler() http.Handler {
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, map[string][]Endpoint{"endpoints": Endpoints})
 	})
+	// Not the command line, which net/http/pprof would serve too.
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	for _, e := range Endpoints {
 		mux.HandleFunc(e.Path, func(w http.ResponseWriter, r *http.Request) {
 			value, err := e.Parameter.read(r)

@@ -7,6 +7,7 @@ import (
 
 	"perflab/analysis/compare"
 	"perflab/analysis/diagnose"
+	"perflab/analysis/profile"
 	"perflab/analysis/result"
 	"perflab/engine/load"
 )
@@ -163,6 +164,9 @@ func Rerun(ctx context.Context, r result.Result, journal Journal, target Target,
 	o := compare.Stored(baseline, candidate, *r.Rule)
 	if r.Gates = append(r.Gates, o.Gates...); r.Status != result.Failed {
 		r.Comparison, r.Notes = o.Comparison, append(r.Notes, o.Notes...)
+	}
+	if change := profile.Change(baseline[len(baseline)-1], candidate[len(candidate)-1]); change != nil {
+		r.Drift, r.Gist = change.Drift, change.Gist
 	}
 	return r
 }

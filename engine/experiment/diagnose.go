@@ -44,11 +44,13 @@ func Diagnose(ctx context.Context, r result.Result, journal Journal, target Targ
 			}
 		}
 	}
+	spent := s.spent()
+	s.profile()
 
 	if r = s.finish(); r.Status != result.Failed {
 		a := diagnose.Analyse(s.record(r), "")
 		r.Diagnosis, r.Findings, r.Notes = &a.Diagnosis, a.Findings, append(a.Notes, r.Notes...)
-		if spent := s.spent(); spent > 1.25*budget+1 {
+		if spent > 1.25*budget+1 {
 			r.Notes = append(r.Notes, fmt.Sprintf("It took %.0f s in place of %g, because each step has to outlast a request and wait for the last.", spent, budget))
 		}
 	}

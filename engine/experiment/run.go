@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,14 +33,25 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 		})
 		warmUp = result.WarmUpOf(&segment)
 	}
-	if s.ctx.Err() == nil {
-		measured = s.run(w, measured, func(segment *result.Segment) {
-			show(segment)
-			journal.Publish(r)
-		})
+	measure := func() {
+		if s.ctx.Err() == nil {
+			measured = s.run(w, measured, func(segment *result.Segment) {
+				show(segment)
+				journal.Publish(r)
+			})
+		}
+		s.check(w.hopeless(s.ctx, true))
+		show(&measured)
 	}
-	s.check(w.hopeless(s.ctx, true))
-	show(&measured)
+	if !r.Request.Profile && r.Request.PprofURL == "" {
+		measure()
+	} else if source, err := target.Profiler(s.ctx, w.probe.Server()); err != nil {
+		measure()
+		r.Notes = append(r.Notes, noProfile(err))
+	} else {
+		const longest = 600
+		s.whileRecording(source, min(cmp.Or(l.Duration, longest), longest), &r, nil, measure)
+	}
 	s.end(&r)
 
 	short := l.Requests > 0 && r.Sent+r.NotSent < l.Requests

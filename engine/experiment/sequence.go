@@ -25,6 +25,7 @@ type Journal interface {
 	Publish(result.Result)
 	AddInterval(result.Interval)
 	AddSegment(result.Segment)
+	AddRecording(result.Packed)
 }
 
 // Target is a plan and the means to send it.
@@ -32,7 +33,8 @@ type Target struct {
 	Plan   *plan.Plan
 	Runner Runner
 	// Watch starts to watch the target itself, once the experiment's turn has come.
-	Watch func(ctx context.Context) *probe.Probe
+	Watch    func(ctx context.Context) *probe.Probe
+	Profiler Profiler
 }
 
 // sequence numbers an experiment's segments, lays them on one time axis and stores them.
@@ -47,6 +49,7 @@ type sequence struct {
 	// segments and intervals are all that has been measured. The intervals merge as they pile up.
 	segments  []result.Segment
 	intervals []result.Interval
+	recording result.Packed
 }
 
 func newSequence(ctx context.Context, journal Journal) *sequence {
@@ -120,7 +123,7 @@ func (s *sequence) check(problem *result.Error) {
 
 // record is r with all that has been measured.
 func (s *sequence) record(r result.Result) result.Record {
-	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals}
+	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals, Recording: s.recording}
 }
 
 // end gives r its final status.

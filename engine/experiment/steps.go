@@ -68,17 +68,25 @@ func (s *stepper) single(settle result.Seconds) result.Segment {
 	return s.step(result.RoleProbe, l, nil)
 }
 
-// finish gives the result its status, and the figures of the target at its busiest.
+// finish gives the result its status.
 func (s *stepper) finish() result.Result {
 	s.check(s.hopeless(s.ctx, true))
 	s.end(&s.r)
+	s.sumUp()
+	return s.r
+}
+
+// sumUp gives the result the figures of the target at its busiest.
+func (s *stepper) sumUp() {
 	var busiest, last result.Usage
 	for _, segment := range s.segments {
+		if segment.Role == result.RoleProfiled {
+			continue
+		}
 		if last.Merge(segment.Usage); segment.Role != result.RoleProbe && segment.Usage.Cores() >= busiest.Cores() {
 			busiest = segment.Usage
 		}
 	}
 	last.Watched, last.CPU = busiest.Watched, busiest.CPU
 	s.r.Server = s.probe.Server().With(last)
-	return s.r
 }

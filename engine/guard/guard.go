@@ -189,6 +189,15 @@ func (g *Guard) CheckDuration(total result.Seconds) error {
 	return nil
 }
 
+// CheckIntrusion refuses a read-only agent what pauses a program or changes its code.
+func (g *Guard) CheckIntrusion(asked bool) error {
+	if asked && g.agent && g.policy.limits.ReadOnly {
+		return forbiddenf("this server is read-only, so an agent may neither dump a heap nor load the JDBC agent").
+			WithFix("Record without --heap and --sql. A person can restart perflab without --read-only.")
+	}
+	return nil
+}
+
 // Getenv expands one ${NAME}.
 func (g *Guard) Getenv(name string) (string, error) {
 	if g.agent && !strings.HasPrefix(name, agentVariables) {

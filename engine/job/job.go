@@ -21,7 +21,7 @@ func (j *job) live(ctx context.Context, work Work) bool {
 	defer j.stop()
 	r := j.journal.latest()
 	err := j.awaitApproval(ctx, &r)
-	if err == nil {
+	if err == nil && r.Kind != result.KindProfile { // it sends no load
 		err = j.awaitTurn(ctx, &r)
 	}
 	switch {
@@ -30,11 +30,11 @@ func (j *job) live(ctx context.Context, work Work) bool {
 	case ctx.Err() != nil:
 		r.Status = result.Stopped
 	default:
-		r.Status, r.StartedAt = result.Running, now()
+		r.Status, r.StartedAt = result.Running, Now()
 		j.journal.Publish(r)
 		r = j.whileSaving(func() result.Result { return work(ctx, r, j.journal) })
 	}
-	r.FinishedAt, r.QueuedBehind, r.WaitingFor = now(), "", nil
+	r.FinishedAt, r.QueuedBehind, r.WaitingFor = Now(), "", nil
 	if r.Status == result.Completed {
 		r.Progress = 0
 	}

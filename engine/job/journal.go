@@ -45,6 +45,13 @@ func (j *Journal) AddSegment(s result.Segment) {
 	j.pending.Segments = append(j.pending.Segments, s)
 }
 
+// AddRecording keeps the profile of the result's target.
+func (j *Journal) AddRecording(recording result.Packed) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.pending.Recording = recording
+}
+
 func (j *Journal) latest() result.Result {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -70,5 +77,8 @@ func (j *Journal) putBack(update store.Update) {
 	defer j.mu.Unlock()
 	j.pending.Segments = append(update.Segments, j.pending.Segments...)
 	j.pending.Intervals = append(update.Intervals, j.pending.Intervals...)
+	if j.pending.Recording == nil {
+		j.pending.Recording = update.Recording
+	}
 	j.unsaved = true
 }

@@ -61,7 +61,7 @@ func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 		}
 		m.alive = lock
 	}
-	if r.Status, r.CreatedAt, r.Findings = result.Queued, now(), []result.Finding{}; len(r.WaitingFor) > 0 {
+	if r.Status, r.CreatedAt, r.Findings = result.Queued, Now(), []result.Finding{}; len(r.WaitingFor) > 0 {
 		r.Status = result.Waiting
 	}
 	var err error
@@ -83,7 +83,8 @@ func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 	return r, nil
 }
 
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+// Now is the time as results keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func (m *Manager) local(id string) *job {
 	m.mu.Lock()

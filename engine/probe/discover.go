@@ -50,15 +50,8 @@ func findFamily(ctx context.Context, t Target) *family {
 	if t.PID != 0 {
 		return newFamily(int32(t.PID))
 	}
-	if !Local(t.Origin) {
-		return nil
-	}
-	addrs, _ := wire.KnownAddresses(t.Origin.Host)
-	table, _ := sockets.ConnectionsWithoutUidsWithContext(ctx, "tcp")
-	for _, addr := range addrs {
-		if pid := listener(table, addr, uint32(t.Origin.Port)); pid != 0 {
-			return newFamily(eldest(pid))
-		}
+	if pid := ListenerOn(ctx, t.Origin); pid != 0 {
+		return newFamily(eldest(int32(pid)))
 	}
 	return nil
 }

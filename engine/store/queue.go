@@ -7,7 +7,7 @@ import (
 
 // Claim starts a queued result if its turn has come. Otherwise it returns the id of the one to wait for.
 func (s *Store) Claim(id string) (behind string, err error) {
-	const ahead = `SELECT id FROM results WHERE id != ?1 AND status IN ('running', 'queued')
+	const ahead = `SELECT id FROM results WHERE id != ?1 AND kind != 'profile' AND status IN ('running', 'queued')
 		AND (status = 'running' OR seq < (SELECT seq FROM results WHERE id = ?1)) ORDER BY status DESC, seq LIMIT 1`
 	// One statement, because a result that has just been allowed joins the queue ahead of newer ones.
 	claimed, err := s.db.Exec(`UPDATE results SET status = 'running' WHERE id = ?1 AND NOT EXISTS (`+ahead+`)`, id)
@@ -40,7 +40,7 @@ func (s *Store) StopRequested(id string) (stop bool, err error) {
 
 // Owners names the processes that have results queued or running.
 func (s *Store) Owners() ([]string, error) {
-	owners, err := collect(s.db, scanText, `SELECT DISTINCT owner FROM results WHERE status IN ('running', 'queued', 'waiting')`)
+	owners, err := collect(s.db, scanText, `SELECT DISTINCT owner FROM results WHERE status IN ('running', 'queued', 'waiting') AND owner != ''`)
 	return owners, s.wrap(err)
 }
 
@@ -74,6 +74,6 @@ func (s *Store) Decision(id string) (d Decision, err error) {
 
 // Unanswered lists the results that wait for a decision, oldest first.
 func (s *Store) Unanswered() ([]string, error) {
-	ids, err := collect(s.db, scanText, `SELECT id FROM results WHERE status = 'waiting' AND decision = 0 ORDER BY seq`)
+	ids, err := collect(s.db, scanText, `SELECT id FROM results WHERE status = 'waiting' AND decision = 0 AND owner != '' ORDER BY seq`)
 	return ids, s.wrap(err)
 }

@@ -124,7 +124,10 @@ func (s *Store) Record(ref string) (record result.Record, err error) {
 	if err == nil {
 		record.Intervals, err = s.Intervals(record.Result.ID, MaxIntervals)
 	}
-	return record, err
+	if err == nil && record.Result.Profile != nil {
+		err = s.db.QueryRow(`SELECT (SELECT packed FROM recordings WHERE result = seq) FROM results WHERE id = ?`, record.Result.ID).Scan((*[]byte)(&record.Recording))
+	}
+	return record, s.wrap(err)
 }
 
 // Activity reads the latest tool calls, newest first.

@@ -10,6 +10,7 @@ CREATE TABLE results (
 	status  TEXT NOT NULL,
 	name    TEXT NOT NULL,
 	target  TEXT NOT NULL,
+	-- The process that works on it. A recording that a program has yet to make waits without one.
 	owner   TEXT NOT NULL,
 	stop    INTEGER NOT NULL DEFAULT 0,
 	-- A person's answer to a result that is waiting.
@@ -59,6 +60,11 @@ CREATE TABLE intervals (
 	threads    INTEGER NOT NULL
 );
 CREATE INDEX intervals_by_time ON intervals (result, start);
+
+CREATE TABLE recordings (
+	result INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+	packed BLOB NOT NULL
+);
 
 CREATE TABLE activity (
 	seq  INTEGER PRIMARY KEY,

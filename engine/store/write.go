@@ -74,6 +74,9 @@ func apply(tx *sql.Tx, seq int64, u Update) error {
 	for _, segment := range u.Segments {
 		err = errors.Join(err, insertJSON(tx, segment, `INSERT OR REPLACE INTO segments (json, result, segment) VALUES (?, ?, ?)`, seq, segment.Index))
 	}
+	if err == nil && u.Recording != nil {
+		_, err = tx.Exec(`INSERT OR REPLACE INTO recordings VALUES (?, ?)`, seq, []byte(u.Recording))
+	}
 	return err
 }
 
@@ -109,12 +112,12 @@ func (s *Store) Delete(refs []string) (ids []string, err error) {
 			seqs[seq] = true
 		}
 		for seq := range seqs {
-			var id string
+			var id, owner string
 			var status result.Status
-			if err := tx.QueryRow(`DELETE FROM results WHERE seq = ? RETURNING id, status`, seq).Scan(&id, &status); err != nil {
+			if err := tx.QueryRow(`DELETE FROM results WHERE seq = ? RETURNING id, status, owner`, seq).Scan(&id, &status, &owner); err != nil {
 				return err
 			}
-			if ids = append(ids, id); status.Active() {
+			if ids = append(ids, id); status.Active() && owner != "" {
 				return result.Errorf(result.CodeConflict, "%s is still %s, so nothing was removed", id, status).WithFix("End it first with `perflab stop`.")
 			}
 		}

@@ -14,7 +14,8 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "compare BASELINE CANDIDATE", Short: "Find out whether one endpoint or run is really faster", GroupID: "test", Args: needs(2, 2),
 		Long: "Two URLs are measured in short paired blocks, so that drift falls on both. -d is the time for each side.\n" +
-			"A side may also be stored runs: an id or name, several with commas, or tag:NAME. A URL beside them is tested as they were.",
+			"A side may also be stored runs: an id or name, several with commas, or tag:NAME. A URL beside them is tested as they were.\n" +
+			"Two profiles, as ids or files, give the functions that grew.",
 		Example: `perflab compare localhost:8080/v1/search localhost:8080/v2/search
 perflab compare before after --metric p99 --margin 10
 perflab compare tag:main tag:branch --fail-on-regression`,

@@ -64,23 +64,34 @@ func terminalWidth[T any](stream T) (int, bool) {
 func (a *app) following(start func(ctx context.Context, lab *engine.Lab, args []string) (result.Result, error)) func(*cobra.Command, []string) error {
 	return a.withLab(func(ctx context.Context, lab *engine.Lab, args []string) error {
 		r, err := start(ctx, lab, args)
+		if err == nil {
+			r, err = a.follow(ctx, lab, r)
+		}
 		if err != nil {
 			return err
 		}
-		watch, finish := a.progress()
-		if r, err = lab.Wait(ctx, r.ID, watch); err == nil && r.Status.Active() {
-			r, err = lab.Stop(r.ID)
-		}
-		if finish(); err != nil {
-			return err
-		}
-		if failed, undecided := result.GateOutcome(r.Gates); failed || r.Error != nil || r.Fruitless() || r.StartedAt.IsZero() {
-			a.exitCode = exitFailed
-		} else if undecided {
-			a.exitCode = exitUndecided
-		}
-		return show(a, r, report.Text(r))
+		return a.conclude(r)
 	})
+}
+
+func (a *app) follow(ctx context.Context, lab *engine.Lab, r result.Result) (result.Result, error) {
+	watch, finish := a.progress()
+	defer finish()
+	r, err := lab.Wait(ctx, r.ID, watch)
+	if err == nil && r.Status.Active() {
+		return lab.Stop(r.ID)
+	}
+	return r, err
+}
+
+// conclude shows a result, and sets the exit code by it.
+func (a *app) conclude(r result.Result) error {
+	if failed, undecided := result.GateOutcome(r.Gates); failed || r.Error != nil || r.Fruitless() || r.StartedAt.IsZero() {
+		a.exitCode = exitFailed
+	} else if undecided {
+		a.exitCode = exitUndecided
+	}
+	return show(a, r, report.Text(r))
 }
 
 func writeFile(path string, content []byte) error {

@@ -26,6 +26,8 @@ perflab run localhost:8080/search --rate 500 --threshold 'p99<200ms'`,
 	flags.VarP(countFlag(&req.Load.Requests), "requests", "n", "send exactly this many requests")
 	flags.Var(secondsFlag(&req.Load.Drain), "drain", "time that requests in flight at the deadline get to finish (5s)")
 	flags.StringArrayVar(&req.Load.Thresholds, "threshold", nil, "exit 1 unless this holds, such as 'p99<200ms'; repeatable")
+	flags.BoolVar(&req.Request.Profile, "profile", false, "record the server meanwhile, and name its hot functions")
+	addPprofFlag(flags, &req.Request)
 	addRequestFlags(flags, &req.Request)
 	a.finishTestFlags(cmd, &req.Labels)
 	return cmd

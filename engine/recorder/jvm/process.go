@@ -13,33 +13,29 @@ import (
 	"perflab/analysis/result"
 )
 
-// Process is a JVM that can be attached to.
-type Process struct {
-	PID int `json:"pid"`
-	// Name is its main class or jar. Its arguments may hold secrets, and are never given.
-	Name string `json:"name"`
-}
-
 // List gives the JVMs of this user that can be attached to, by PID. It sends them nothing.
-func List(ctx context.Context) ([]Process, error) {
+func List(ctx context.Context) ([]result.Attachable, error) {
 	pids, err := process.PidsWithContext(ctx)
 	if err != nil {
 		return nil, result.Errorf(result.CodeSource, "the processes cannot be listed: %v", err).WithFix("Give the PID of the JVM.")
 	}
 	slices.Sort(pids)
-	found := []Process{}
+	found := []result.Attachable{}
 	for _, pid := range pids {
 		if t, err := inspect(ctx, int(pid)); err == nil && !strings.HasSuffix(t.name, "sun.tools.jcmd.JCmd") {
-			found = append(found, Process{PID: int(pid), Name: t.name})
+			found = append(found, result.Attachable{PID: int(pid), Name: result.Clip(t.name, 100)})
 		}
 	}
 	return found, ctx.Err()
 }
 
-// Check says why a process cannot be attached to, if it cannot. It sends it nothing.
-func Check(ctx context.Context, pid int) error {
-	_, err := attach(ctx, pid)
-	return err
+// Check gives a JVM's name, or says why the process cannot be attached to. It sends it nothing.
+func Check(ctx context.Context, pid int) (name string, err error) {
+	t, err := attach(ctx, pid)
+	if err != nil {
+		return "", err
+	}
+	return t.name, nil
 }
 
 // target is a JVM of this user that allows attaching.

@@ -20,14 +20,14 @@ func TestAProcessThatIsNoJVMIsNeverSignalled(t *testing.T) {
 	must(t, sleeper.Start())
 	pid := sleeper.Process.Pid
 
-	checkCode(t, Check(t.Context(), pid), result.CodeInvalid)
-	_, err := Record(t.Context(), pid, time.Second, t.TempDir(), true)
+	checkCode(t, refusal(t, pid), result.CodeInvalid)
+	_, err := Record(t.Context(), pid, time.Second, t.TempDir(), true, func() {})
 	checkCode(t, err, result.CodeInvalid)
 	_, err = DumpHeap(t.Context(), pid, t.TempDir())
 	checkCode(t, err, result.CodeInvalid)
 	all, err := List(t.Context())
 	must(t, err)
-	if slices.ContainsFunc(all, func(p Process) bool { return p.PID == pid }) {
+	if slices.ContainsFunc(all, func(p result.Attachable) bool { return p.PID == pid }) {
 		t.Errorf("%d is among %v", pid, all)
 	}
 
@@ -46,14 +46,14 @@ func TestReadingTheLibraryOfAJVMMakesNoJVM(t *testing.T) {
 	must(t, err)
 	mapped, err := syscall.Mmap(int(file.Fd()), 0, 1, syscall.PROT_READ, syscall.MAP_PRIVATE)
 	must(t, err)
-	checkCode(t, Check(t.Context(), os.Getpid()), result.CodeInvalid)
+	checkCode(t, refusal(t, os.Getpid()), result.CodeInvalid)
 	must(t, syscall.Munmap(mapped))
 	must(t, file.Close())
 }
 
 func TestANumberThatIsNoProcessIsRefused(t *testing.T) {
 	for _, pid := range []int{0, -1, math.MaxInt32, math.MaxInt} {
-		checkCode(t, Check(t.Context(), pid), result.CodeNotFound)
+		checkCode(t, refusal(t, pid), result.CodeNotFound)
 	}
 }
 

@@ -15,8 +15,8 @@ const pollInterval = 100 * time.Millisecond
 
 // Record records a running JVM for duration, a second at least, into a new file under dir. If ctx or the program ends
 // sooner, the file has what was recorded until then. With sql it loads the JDBC agent first, and records without it if
-// that fails. The JVM itself ends the recording, so none is left running if perflab is killed.
-func Record(ctx context.Context, pid int, duration time.Duration, dir string, sql bool) (path string, err error) {
+// that fails. The JVM itself ends the recording, so none is left running if perflab is killed. It calls started once the JVM records.
+func Record(ctx context.Context, pid int, duration time.Duration, dir string, sql bool, started func()) (path string, err error) {
 	t, err := attach(ctx, pid)
 	if err != nil {
 		return "", err
@@ -42,6 +42,7 @@ func Record(ctx context.Context, pid int, duration time.Duration, dir string, sq
 		_ = os.Remove(path)
 		return "", err
 	}
+	started()
 	for end := time.Now().Add(duration); ctx.Err() == nil && time.Now().Before(end) && t.alive(steady); {
 		time.Sleep(min(pollInterval, time.Until(end)))
 	}

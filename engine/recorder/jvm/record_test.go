@@ -40,10 +40,10 @@ func TestAttachingToARunningProgram(t *testing.T) {
 	awkward := filepath.Join(t.TempDir(), "it's here, too")
 
 	t.Run("it is listed without its arguments", func(t *testing.T) {
-		must(t, Check(t.Context(), s.pid))
+		must(t, refusal(t, s.pid))
 		all, err := List(t.Context())
 		must(t, err)
-		if !slices.Contains(all, Process{PID: s.pid, Name: "Shop"}) {
+		if !slices.Contains(all, result.Attachable{PID: s.pid, Name: "Shop"}) {
 			t.Errorf("%d is not among %v", s.pid, all)
 		}
 	})
@@ -53,7 +53,7 @@ func TestAttachingToARunningProgram(t *testing.T) {
 			s.await("checksum")
 			stop()
 		}()
-		path, err := Record(ctx, s.pid, time.Hour, home, true)
+		path, err := Record(ctx, s.pid, time.Hour, home, true, func() {})
 		must(t, err)
 		<-ctx.Done()
 		checkFaults(t, read(t, path), rounds)
@@ -61,7 +61,7 @@ func TestAttachingToARunningProgram(t *testing.T) {
 		return
 	}
 	t.Run("a recording ends by itself and leaves one file", func(t *testing.T) {
-		path, err := Record(t.Context(), s.pid, 0, awkward, false)
+		path, err := Record(t.Context(), s.pid, 0, awkward, false, func() {})
 		must(t, err)
 		if r := read(t, path); !slices.Contains(r.Watched, result.ViewHotspots) || slices.Contains(r.Watched, result.ViewSQL) {
 			t.Errorf("watched %v", r.Watched)
@@ -84,14 +84,14 @@ func TestAttachingToARunningProgram(t *testing.T) {
 		s.await("the end")
 		must(t, s.command.Wait())
 		checkUndisturbed(t, s.printed.String())
-		checkCode(t, Check(t.Context(), s.pid), result.CodeNotFound)
+		checkCode(t, refusal(t, s.pid), result.CodeNotFound)
 	})
 }
 
 func TestAJVMWithAttachingDisabledIsRefused(t *testing.T) {
 	needShop(t)
 	s := startShop(t, "idle", "-XX:+DisableAttachMechanism")
-	_, err := Record(t.Context(), s.pid, time.Second, home, true)
+	_, err := Record(t.Context(), s.pid, time.Second, home, true, func() {})
 	checkCode(t, err, result.CodeForbidden)
 }
 
@@ -121,4 +121,10 @@ func checkCode(t *testing.T, err error, want result.Code) {
 	if e := result.AsError(err); e.Code != want || e.Fix == "" {
 		t.Errorf("got %+v, want %s with a fix", *e, want)
 	}
+}
+
+func refusal(t *testing.T, pid int) error {
+	t.Helper()
+	_, err := Check(t.Context(), pid)
+	return err
 }

@@ -1,0 +1,5 @@
+package report
+
+import "perflab/analysis/result"
+
+func (p *webPage) flameGraphs(result.Packed) {}
