@@ -1,0 +1,65 @@
+// Package agent answers a question by letting a model call tools. It knows the server only through MCP.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// Model decides what to do next. It keeps no state, so one serves many conversations.
+type Model interface {
+	// Next gives a turn with calls to make, or one without any, whose text is the answer.
+	Next(ctx context.Context, c *Conversation) (Turn, error)
+	fmt.Stringer
+}
+
+// Conversation is all that a model gets to see.
+type Conversation struct {
+	// Instructions and Tools are the server's.
+	Instructions string `json:"-"`
+	Tools        []Tool `json:"-"`
+	Question     string `json:"question"`
+	Turns        []Turn `json:"turns"`
+}
+
+// Tool is one that the server lists.
+type Tool struct {
+	Name, Description string
+	Schema            json.RawMessage
+}
+
+// Turn is one reply of the model.
+type Turn struct {
+	Text  string `json:"text,omitempty"`
+	Calls []Call `json:"calls,omitempty"`
+	// Tokens is what the reply cost, in and out, where the model says so.
+	Tokens int `json:"tokens,omitempty"`
+}
+
+// Call is a use of a tool. The model gives the first three fields, and the server the others.
+type Call struct {
+	ID        string          `json:"-"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+
+	Text       string          `json:"-"`
+	Structured json.RawMessage `json:"result,omitempty"`
+	Failed     bool            `json:"failed,omitempty"`
+}
+
+// Calls gives those of all turns, in order.
+func (c *Conversation) Calls() (calls []Call) {
+	for _, turn := range c.Turns {
+		calls = append(calls, turn.Calls...)
+	}
+	return calls
+}
+
+// Answer is the text of the last turn.
+func (c *Conversation) Answer() string {
+	if len(c.Turns) == 0 {
+		return ""
+	}
+	return c.Turns[len(c.Turns)-1].Text
+}
