@@ -4,7 +4,9 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine/experiment"
 	"perflab/engine/guard"
@@ -74,6 +76,11 @@ func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result
 		return result.Result{}, err
 	}
 	r.WaitingFor = g.Pending()
+	if !slices.ContainsFunc(r.WaitingFor, func(host string) bool { return !slices.Contains(caller.Allowed, host) }) {
+		r.WaitingFor = nil
+	} else if caller.CanAsk {
+		return result.Result{}, &result.Error{Code: result.CodeForbidden, Message: strings.TrimSuffix(r.Target+", "+report.DescribeAsked(r), ", "), Hosts: r.WaitingFor}
+	}
 	return present(l.jobs.Start(r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		g.Approve() // a job that had to wait runs only if it was allowed
 		return l.withLogs(ctx, caller, work(ctx, r, journal))
@@ -94,6 +101,6 @@ func (l *Lab) keep(ctx context.Context, caller Caller, record result.Record) (re
 // guard is the caller's, for an operation that may wait for a person.
 func (l *Lab) guard(caller Caller) *guard.Guard {
 	g := l.policy.For(caller)
-	g.MayAsk = l.jobs.Attended
+	g.MayAsk = func() bool { return caller.CanAsk || l.jobs.Attended() }
 	return g
 }

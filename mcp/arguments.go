@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"perflab/analysis/mask"
+	"perflab/analysis/names"
 	"perflab/analysis/result"
 )
 
@@ -40,7 +41,11 @@ func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (
 		}
 		p, known := all.named(key.Str)
 		if !known {
-			return nil, result.Invalidf("there is no argument %q", result.Clip(key.Str, 60)).WithFix("Use only these: " + all.names() + ".")
+			problem := result.Invalidf("there is no argument %q", result.Clip(key.Str, 60)).WithFix("Use only these: " + all.names() + ".")
+			if near, found := all.nearest(key.Str); found {
+				problem.Fix = "If you meant " + near.name + ", use that name: " + near.schema().Description + " " + problem.Fix
+			}
+			return nil, problem
 		}
 		if bound[p.name] {
 			return nil, result.Invalidf("%s was given twice, under different names", p.name).WithFix("Give it once, as " + p.name + ".")
@@ -98,7 +103,7 @@ func (all parameters) describe(params protocol.CallToolParams) string {
 	for key, value := range flattened(argumentsOf(params)) {
 		p, known := all.named(key.Str)
 		text := result.Clip(textOf(value), longest)
-		if !known || slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json"}, p.name) {
+		if !known || p.private() {
 			// They are learnt all the same, because a credential may stand in the URL too.
 			lines, _ := headersOf(unwrap(value))
 			for _, line := range lines[:min(len(lines), most)] {
@@ -116,20 +121,40 @@ func (all parameters) describe(params protocol.CallToolParams) string {
 	return result.Clip(secrets.Echoes(strings.Join(parts, " ")), 400)
 }
 
-func (all parameters) names() string {
-	names := make([]string, len(all))
-	for i, p := range all {
-		names[i] = p.name
+// private reports whether p's value may hold a credential anywhere.
+func (p parameter) private() bool {
+	return slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json", "plan"}, p.name)
+}
+
+// echo gives a value as a corrected call may show it.
+func (p parameter) echo(value gjson.Result) json.RawMessage {
+	const longest = 300
+	var secrets mask.Masker
+	text, field := textOf(value), reflect.New(p.field.Type).Elem()
+	if p.private() || len(text) > longest || secrets.Fields(text) != text || strings.Contains(text, "@") {
+		return plainJSON(asBefore)
 	}
-	return result.Join(names)
+	if _, err := p.set(field, value); err != nil {
+		if p.example() != nil {
+			return p.example()
+		}
+		return p.placeholder()
+	}
+	return plainJSON(field.Interface())
+}
+
+func (all parameters) names() string {
+	listed := make([]string, len(all))
+	for i, p := range all {
+		listed[i] = p.name
+	}
+	return result.Join(listed)
 }
 
 // named ignores case and separators, so durationSeconds finds duration_seconds.
 func (all parameters) named(name string) (parameter, bool) {
-	bare := strings.NewReplacer("_", "", "-", "", " ", "")
-	same := func(other string) bool { return strings.EqualFold(bare.Replace(name), bare.Replace(other)) }
 	for _, p := range all {
-		if same(p.name) || slices.ContainsFunc(strings.Fields(p.field.Tag.Get("also")), same) {
+		if slices.ContainsFunc(p.allNames(), func(known string) bool { return names.Bare(known) == names.Bare(name) }) {
 			return p, true
 		}
 	}
@@ -149,6 +174,9 @@ func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, 
 	if field.Kind() == reflect.Pointer {
 		field.Set(reflect.New(p.valueType()))
 		field = field.Elem()
+	}
+	if value.Str == asBefore || value.Type == gjson.String && value.Str == gjson.ParseBytes(p.placeholder()).Str {
+		return false, result.Invalidf("%s is still the placeholder %s", p.name, value.Str).WithFix("Put the real value in its place. If you do not know it, ask the person.")
 	}
 	s, ok := p.schema(), true
 	switch s.Type {

@@ -28,10 +28,23 @@ type call struct {
 	started time.Time
 	// repairs say how the arguments were read, where that is not how they were written.
 	repairs []string
+	// name is that of the tool, as it was called. unbound says that the call did not fit its schema.
+	name    string
+	unbound bool
+	// allowed are the hosts that the person has allowed for this call.
+	allowed []string
+	// test is shared with the identical calls. announce, which only the first has, tells them its id.
+	test     *test
+	announce func()
 }
 
 func newCall(ctx context.Context, s *Server, request protocol.CallToolRequest) *call {
-	c := &call{ctx: ctx, server: s, lab: s.lab, request: request, started: time.Now()}
+	c := &call{ctx: ctx, server: s, lab: s.lab, request: request, started: time.Now(), name: request.Params.Name}
+	if meta := request.Params.Meta; meta != nil {
+		if name, ok := meta.AdditionalFields[misnamed].(string); ok {
+			c.name = result.Clip(name, 60)
+		}
+	}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		c.client = info.ClientInfo.Name
 	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
@@ -43,7 +56,7 @@ func newCall(ctx context.Context, s *Server, request protocol.CallToolRequest) *
 
 // caller is always an agent, whatever name the client gives itself.
 func (c *call) caller() engine.Caller {
-	return engine.Caller{Name: "agent:" + c.client, Agent: true, Roots: c.roots()}
+	return engine.Caller{Name: "agent:" + c.client, Agent: true, Roots: c.roots(), CanAsk: c.canElicit(), Allowed: c.allowed}
 }
 
 // roots asks the client for its folders, if it offers them. Protocol 2026-07-28 has no such request.
@@ -72,13 +85,21 @@ func (c *call) roots() []string {
 	return roots
 }
 
-// await answers with a result that this call has started. Cancelling the call stops it.
+// await answers with a result that this call has started or joined. Cancelling the last call that waits for it stops it.
 func (c *call) await(r result.Result, err error) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	if r, err = c.wait(r.ID, c.server.options.Patience); err == nil && errors.Is(c.ctx.Err(), context.Canceled) {
+	if c.announce != nil {
+		c.test.id = r.ID
+		c.announce()
+	}
+	r, err = c.wait(r.ID, c.server.options.Patience)
+	if alone := c.test == nil || c.server.repeats.leave(c.test); alone && err == nil && errors.Is(c.ctx.Err(), context.Canceled) {
 		r, err = c.lab.Stop(r.ID)
+	}
+	if err == nil && r.Status == result.Failed && r.Error != nil {
+		r.Error = &result.Error{Code: r.Error.Code, Message: r.Error.Message, Fix: c.bluntness(string(r.Error.Code), false) + r.Error.Fix}
 	}
 	return c.answer(r, err)
 }
@@ -110,18 +131,21 @@ func (c *call) withRepairs(nextStep string) string {
 	return strings.Join(append([]string{nextStep}, c.repairs...), " ")
 }
 
-// answer presents a result in the words of the tools.
+func inToolWords(r result.Result, repairs []string) result.Result {
+	if r.Error != nil {
+		r.Error = &result.Error{Code: r.Error.Code, Message: r.Error.Message, Fix: respell(r.Error.Fix)}
+	}
+	r.Findings, r.Notes = respelled(r.Findings), slices.Concat(repairs, respellAll(r.Notes))
+	r.NextStep = report.NextStep(r, vocabulary)
+	return r.Bounded()
+}
+
+// answer presents a result.
 func (c *call) answer(r result.Result, err error) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	if r.Error != nil {
-		r.Error = &result.Error{Code: r.Error.Code, Message: r.Error.Message, Fix: respell(r.Error.Fix)}
-	}
-	r.Findings, r.Notes = respelled(r.Findings), slices.Concat(c.repairs, respellAll(r.Notes))
-	r.NextStep = report.NextStep(r, vocabulary)
-	r = r.Bounded()
-
+	r = inToolWords(r, c.repairs)
 	a := answerOf(report.Text(r), r)
 	a.failed, a.outcome, a.resultID = r.Status == result.Failed, string(r.Status), r.ID
 	return a, nil

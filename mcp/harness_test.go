@@ -3,9 +3,12 @@ package mcp_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"testing"
 	"time"
@@ -14,6 +17,7 @@ import (
 
 	"perflab/analysis/result"
 	"perflab/engine"
+	"perflab/engine/wire"
 	"perflab/mcp"
 )
 
@@ -39,7 +43,22 @@ type bench struct {
 
 func newBench(t *testing.T, options mcp.Options) *bench {
 	t.Helper()
-	lab, err := engine.Open(engine.Options{DataDir: t.TempDir(), Demo: options.DemoURL != ""})
+	// The name app.test has an address that is not this machine's, and that leads to the same port on loopback. No other can be reached.
+	system, elsewhere := wire.System(), netip.MustParseAddr("192.0.2.1")
+	network := system
+	network.Lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
+		if host != "app.test" {
+			return nil, errors.New("no such host")
+		}
+		return []netip.Addr{elsewhere}, nil
+	}
+	network.Dial = func(ctx context.Context, host string, to netip.AddrPort) (net.Conn, error) {
+		if !to.Addr().IsLoopback() {
+			to = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), to.Port())
+		}
+		return system.Dial(ctx, host, to)
+	}
+	lab, err := engine.Open(engine.Options{DataDir: t.TempDir(), Demo: options.DemoURL != "", Network: &network})
 	if err != nil {
 		t.Fatal(err)
 	}

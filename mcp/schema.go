@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+
+	"perflab/analysis/result"
 )
 
 // parameter is one argument of a tool. It is declared as a struct field with these tags:
@@ -13,6 +15,7 @@ import (
 //	also      other names that can mean nothing else, separated by spaces
 //	enum      its values, separated by spaces
 //	required  "true"
+//	example   a value in JSON, for a corrected call
 //	option    "true" for a rare one. It is listed under "options", which keeps the list of tools short, and is taken there or beside the others
 type parameter struct {
 	name  string
@@ -32,6 +35,17 @@ func parametersOf(arguments reflect.Type) parameters {
 }
 
 func (p parameter) required() bool { return p.field.Tag.Get("required") == "true" }
+
+func (p parameter) allNames() []string {
+	return append([]string{p.name}, strings.Fields(p.field.Tag.Get("also"))...)
+}
+
+func (p parameter) example() json.RawMessage {
+	if example := p.field.Tag.Get("example"); example != "" {
+		return json.RawMessage(example)
+	}
+	return nil
+}
 
 // valueType sees through the pointer that marks an argument whose zero differs from its absence.
 func (p parameter) valueType() reflect.Type {
@@ -75,23 +89,31 @@ func (p parameter) option() bool { return p.field.Tag.Get("option") == "true" }
 
 const optionsName = "options"
 
-// schema spells the options out only if asked, since every tool that sends load has the same.
-func (all parameters) schema(spelledOut bool) json.RawMessage {
+// schema only names the options, and of those that run_load_test has too, not even that.
+func (all parameters) schema(ofRun parameters) json.RawMessage {
 	s := schema{Type: "object", Properties: map[string]schema{}}
-	options := schema{Type: "object", Description: "Rarely needed. The same as in run_load_test."}
-	if spelledOut {
-		options = schema{Type: "object", Description: "Rarely needed.", Properties: map[string]schema{}}
-	}
+	var options []string
+	var shared bool
 	for _, p := range all {
-		if !p.option() {
+		_, inRun := ofRun.named(p.name)
+		_, takesRequest := all.named("http2")
+		switch {
+		case !p.option():
 			s.Properties[p.name] = p.schema()
-		} else if s.Properties[optionsName] = options; spelledOut {
-			options.Properties[p.name] = p.schema()
+		case inRun && takesRequest && &all[0] != &ofRun[0]:
+			shared = true
+		default:
+			options = append(options, p.name)
 		}
 		if p.required() {
 			s.Required = append(s.Required, p.name)
 		}
 	}
-	encoded, _ := json.Marshal(s) // a schema always encodes
-	return encoded
+	if shared {
+		options = append(options, "those of "+runLoadTestName)
+	}
+	if options != nil {
+		s.Properties[optionsName] = schema{Type: "object", Description: "Rare: " + result.Join(options) + "."}
+	}
+	return plainJSON(s)
 }

@@ -165,8 +165,8 @@ func TestSchemasArePlain(t *testing.T) {
 				t.Errorf("%s.%s is %+v", tool.Name, name, p)
 			}
 		}
-		if tool.OutputSchema != nil || tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint {
-			t.Errorf("%s has an output schema, or both reads only and destroys", tool.Name)
+		if tool.OutputSchema != nil || tool.Annotations.ReadOnlyHint != (tool.Annotations.DestructiveHint == nil) {
+			t.Errorf("%s has an output schema, or neither reads only nor says whether it destroys", tool.Name)
 		}
 	}
 	if size := result.Size(listed); size > 20_000 {

@@ -85,7 +85,9 @@ type sideCause struct {
 
 var analyzeResults = tool[idArgs]{
 	name: "analyze_results", title: "Analyse a result", effect: readsResults,
-	description: "List what a finished result shows about why an endpoint is slow or failing, with evidence; side by side for a comparison. Sends no load.",
+	after: afterDiagnosis,
+	description: "Use it to list the causes that a stored test shows, with evidence. Not for a URL (diagnose_endpoint) or a profile (analyze_profile). Next: " +
+		"suggest_optimizations.",
 	run: func(c *call, args idArgs) (answer, error) {
 		r, sides, err := c.lab.Analyse(args.ResultID)
 		if err != nil {
@@ -117,7 +119,8 @@ var analyzeResults = tool[idArgs]{
 
 var suggestOptimizations = tool[idArgs]{
 	name: "suggest_optimizations", title: "Suggest what to fix first", effect: readsResults,
-	description: "Rank what to change, from a finished result, with the gain to expect. Works best on a result of diagnose_endpoint. Sends no load.",
+	after:       afterDiagnosis,
+	description: "Use it to rank what to change, with the gain to expect. Not before diagnose_endpoint. After a change, call rerun_test.",
 	run: func(c *call, args idArgs) (answer, error) {
 		r, sides, err := c.lab.Analyse(args.ResultID)
 		if err != nil {
@@ -175,7 +178,9 @@ func (c *call) detect(ref string, detector diagnose.Detector) (answer, error) {
 	}{overall, detections, v}), nil
 }
 
-const detectorHint = " Answers yes, no or cannot_tell for each side of a finished result, and then names the call that would tell. Sends no load."
+const detectorHint = " Says yes, no or cannot_tell, and the next call. Not for a URL: call diagnose_endpoint first."
+
+var afterDiagnosis = []string{"diagnose_endpoint"}
 
 type slowArgs struct {
 	idArgs
@@ -184,7 +189,8 @@ type slowArgs struct {
 
 var detectSlowResponses = tool[slowArgs]{
 	name: "detect_slow_responses", title: "Are the replies slow?", effect: readsResults,
-	description: "Say whether replies are slow, all of them or a tail." + detectorHint,
+	after:       afterDiagnosis,
+	description: "Use it to tell whether replies were slow, all or a tail." + detectorHint,
 	run: func(c *call, args slowArgs) (answer, error) {
 		if args.Threshold != nil && *args.Threshold <= 0 {
 			return answer{}, result.Invalidf("a threshold of %g ms is out of range", *args.Threshold).WithFix("Set threshold_ms above zero, or leave it out.")
@@ -195,12 +201,14 @@ var detectSlowResponses = tool[slowArgs]{
 
 var detectStarvation = tool[idArgs]{
 	name: "detect_threadpool_starvation", title: "Do requests queue for a pool?", effect: readsResults,
-	description: "Say whether requests queue for a pool of threads or connections." + detectorHint,
+	after:       afterDiagnosis,
+	description: "Use it to tell whether requests queue for a pool of threads or connections." + detectorHint,
 	run:         func(c *call, args idArgs) (answer, error) { return c.detect(args.ResultID, diagnose.Starvation) },
 }
 
 var detectMemoryPressure = tool[idArgs]{
 	name: "detect_memory_pressure", title: "Does it leak, or churn memory?", effect: readsResults,
-	description: "Say whether the server leaks memory, or spends its CPU on garbage collection." + detectorHint,
+	after:       afterDiagnosis,
+	description: "Use it to tell whether memory grew or garbage collection ate the CPU." + detectorHint,
 	run:         func(c *call, args idArgs) (answer, error) { return c.detect(args.ResultID, diagnose.MemoryPressure) },
 }

@@ -8,7 +8,7 @@ import (
 
 type ruleArgs struct {
 	Metric string   `json:"metric" enum:"mean p50 p95 p99 rps" about:"What decides the verdict. Default mean."`
-	Margin *float64 `json:"margin_pct" also:"margin" about:"Smallest change that matters, in per cent. Default 5."`
+	Margin *float64 `json:"margin_pct" option:"true" also:"margin" about:"Smallest change that matters, in per cent. Default 5."`
 }
 
 func (a ruleArgs) rule() engine.RuleRequest {
@@ -20,16 +20,16 @@ type compareArgs struct {
 	Candidate string `json:"candidate_url" also:"candidate url_b url2" required:"true" about:"The endpoint that may be faster or slower."`
 	loadArgs
 	ruleArgs
-	Block *result.Seconds `json:"block_seconds" also:"block" about:"Length of each turn. Set it only when a finding says so."`
+	Block *result.Seconds `json:"block_seconds" option:"true" also:"block" about:"Length of each turn. Set it only when a finding says so."`
 	requestArgs
 	labelArgs
 }
 
 var compareEndpoints = tool[compareArgs]{
 	name: "compare_endpoints", title: "Compare two endpoints", effect: sendsLoad,
-	description: "Find out whether one URL is really faster than another. Measures both in turns, for duration_seconds each, and gives a verdict " +
-		"on the candidate: faster, slower, equivalent or inconclusive. Use it in place of two run_load_test calls whenever both are up. " +
-		"If the status is running, call check_status.",
+	description: "Use it to find out which of two URLs is faster. It measures both in turns, and gives a verdict on the candidate: faster, slower, equivalent " +
+		"or inconclusive. Never compare two run_load_test calls yourself. Not for stored results (compare_before_after). If the status is running, " +
+		"call check_status.",
 	run: func(c *call, args compareArgs) (answer, error) {
 		return c.await(c.lab.StartComparison(c.ctx, c.caller(), engine.CompareRequest{
 			Baseline: args.Baseline, Candidate: args.Candidate, Request: args.request(""), Load: args.load(),
@@ -46,8 +46,8 @@ type beforeAfterArgs struct {
 
 var compareBeforeAfter = tool[beforeAfterArgs]{
 	name: "compare_before_after", title: "Compare two stored runs", effect: readsResults,
-	description: "Find out whether a change made an endpoint faster, from two results of run_load_test with the same load, or which functions grew between two profiles. Sends no load. " +
-		"If the run after the change has not been made yet, call rerun_test instead.",
+	description: "Use it on two stored results: two runs give a verdict, and two profiles the functions that grew (a regression). Not for URLs " +
+		"(compare_endpoints), nor if the later run is yet to be made (rerun_test). Load profile files with load_snapshot first.",
 	run: func(c *call, args beforeAfterArgs) (answer, error) {
 		return c.answer(c.lab.CompareRuns(c.ctx, c.caller(), engine.CompareRequest{Baseline: string(args.Before), Candidate: string(args.After), Rule: args.rule()}))
 	},
@@ -56,9 +56,9 @@ var compareBeforeAfter = tool[beforeAfterArgs]{
 type rerunArgs struct {
 	idArgs
 	ruleArgs
-	URL        string      `json:"url" about:"Only if the server has moved, or an error asks for it."`
-	Headers    headerLines `json:"headers" also:"header" about:"Only if an error asks for credentials again."`
-	Body       string      `json:"body" about:"Only if an error asks for it."`
+	URL        string      `json:"url" option:"true" about:"Only if the server has moved, or an error asks for it."`
+	Headers    headerLines `json:"headers" option:"true" also:"header" about:"Only if an error asks for credentials again."`
+	Body       string      `json:"body" option:"true" about:"Only if an error asks for it."`
 	BasicAuth  string      `json:"basic_auth" option:"true" about:"Only if an error asks for it."`
 	ExpectBody []string    `json:"expect_body" option:"true" about:"Only if an error asks for it."`
 	ExpectJSON []string    `json:"expect_json" option:"true" about:"Only if an error asks for it."`
@@ -67,8 +67,9 @@ type rerunArgs struct {
 
 var rerunTest = tool[rerunArgs]{
 	name: "rerun_test", title: "Repeat a test", effect: sendsLoad,
-	description: "After changing the server, repeat an earlier test exactly, and get a verdict on the new run against the old. " +
-		"Only result_id is needed. If the status is running, call check_status with the new result_id.",
+	after: []string{runLoadTestName},
+	description: "Use it after a change to the server, to repeat an earlier test exactly and get a verdict against it. Not for another load (run_load_test). " +
+		"If the status is running, call check_status.",
 	run: func(c *call, args rerunArgs) (answer, error) {
 		return c.await(c.lab.Rerun(c.ctx, c.caller(), engine.RerunRequest{
 			Ref: args.ResultID, Rule: args.rule(), Labels: args.labels(), Again: result.Request{
@@ -85,7 +86,7 @@ type reportArgs struct {
 
 var generateReport = tool[reportArgs]{
 	name: "generate_report", title: "Write a report", effect: readsResults,
-	description: "Write finished results up for people, such as for a pull request. Returns the report's text if it is short, and the path of a file that holds it. Sends no load.",
+	description: "Use it to write stored results up for people. It gives the text and a file, and measures nothing. Find ids with list_results first.",
 	run: func(c *call, args reportArgs) (answer, error) {
 		r, err := c.lab.Report(args.ResultIDs, args.Format)
 		if err == nil {

@@ -45,8 +45,8 @@ type timeoutArgs struct {
 }
 
 type loadArgs struct {
-	Duration *result.Seconds `json:"duration_seconds" also:"duration seconds" about:"How long to measure. Default 10."`
-	Users    *int            `json:"concurrent_users" also:"users concurrency connections" about:"Requests in flight at once. Default 10."`
+	Duration *result.Seconds `json:"duration_seconds" example:"10" also:"duration seconds" about:"How long to measure. Default 10."`
+	Users    *int            `json:"concurrent_users" example:"10" also:"users concurrency connections" about:"Requests in flight at once. Default 10."`
 	Rate     *float64        `json:"rate" also:"rps requests_per_second" about:"Send this many requests a second whatever the server does. Leave out to send as fast as replies come."`
 	Poisson  bool            `json:"poisson" option:"true" about:"With rate: random arrivals."`
 	WarmUp   *result.Seconds `json:"warm_up_seconds" option:"true" also:"warm_up" about:"Load sent first and not counted."`
@@ -82,8 +82,8 @@ const runLoadTestName = "run_load_test"
 
 var runLoadTest = tool[runArgs]{
 	name: runLoadTestName, title: "Run a load test", effect: sendsLoad,
-	description: "Measure the throughput, latency and errors of one HTTP endpoint by sending it real requests. Only url is needed. " +
-		"Returns the finished result, or after 45 s a result_id with status running: then call check_status, and do not start the test again.",
+	description: "Use it to measure how fast one HTTP endpoint is: throughput, latency and errors under load. Only url is needed. Not to compare two URLs " +
+		"(compare_endpoints) or to find a cause (diagnose_endpoint). If the status is running, call check_status.",
 	run: func(c *call, args runArgs) (answer, error) {
 		req := engine.RunRequest{Request: args.request(args.URL), Load: args.load(), Labels: args.labels()}
 		req.Load.Requests, req.Load.Thresholds = args.Requests, args.Thresholds

@@ -12,7 +12,7 @@ import (
 
 var listServices = tool[struct{}]{
 	name: "list_services", title: "List the services that have logs", effect: readsResults,
-	description: "List the services whose logs get_logs can read, with their aliases. Use it when you do not know the service's name.",
+	description: "Use it to list the services that have logs. Not needed if you have a name. Next: get_logs.",
 	run: func(c *call, _ struct{}) (answer, error) {
 		list, err := c.lab.Services(c.caller())
 		for total := len(list.Services); result.Size(list) > result.MaxJSON; {
@@ -26,7 +26,7 @@ var listServices = tool[struct{}]{
 
 type logsArgs struct {
 	Service   string   `json:"service_name" also:"service name" about:"The service, as the person named it."`
-	Minutes   *minutes `json:"minutes_ago" also:"minutes last_minutes window_minutes" about:"How many minutes back to read, such as 15. Required unless start or result_id is given."`
+	Minutes   *minutes `json:"minutes_ago" example:"15" also:"minutes last_minutes window_minutes" about:"How many minutes back to read, such as 15. Required unless start or result_id is given."`
 	Start     string   `json:"start" also:"from start_time" about:"Or the window's start, in RFC 3339."`
 	End       string   `json:"end" also:"until to end_time" about:"Its end. Default now."`
 	ResultID  string   `json:"result_id" about:"Or a test whose time span to read."`
@@ -38,8 +38,8 @@ type logsArgs struct {
 
 var getLogs = tool[logsArgs]{
 	name: "get_logs", title: "Find the root cause in a service's logs", effect: readsLogs,
-	description: "Find out WHY a service fails or returns errors such as HTTP 500. Reads all of its logs in a time window, and returns the root cause, " +
-		"the message patterns with counts, and slow SQL. Answer from root_cause; if it is null, say that the logs show no incident.",
+	description: "Use it to find out WHY a service fails or returns errors such as HTTP 500. It reads all its logs in a time window, and gives the root cause, " +
+		"patterns and slow SQL. Do not load-test for this. Answer from root_cause; null means no incident.",
 	run: func(c *call, args logsArgs) (answer, error) {
 		req := engine.LogsRequest{
 			Service: args.Service, From: args.Start, Until: args.End, ResultID: args.ResultID,

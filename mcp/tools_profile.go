@@ -14,8 +14,8 @@ type prepareArgs struct {
 
 var prepareProfiling = tool[prepareArgs]{
 	name: "prepare_profiling", title: "Profile a program from its start", effect: records,
-	description: "Use it to profile a program that is NOT running yet. Returns arguments: add them verbatim to its command, create or edit no file, " +
-		"run it until it ends, then call check_status. For a running program call capture_profile.",
+	description: "Use it to profile a program from its start-up. Add the arguments that it returns verbatim to the command, create or edit no file, run the " +
+		"program to its end, then call check_status. Not for a running program (capture_profile).",
 	run: func(c *call, args prepareArgs) (answer, error) {
 		return c.answer(c.lab.PrepareProfile(c.ctx, c.caller(), args.Runtime, result.Labels{}))
 	},
@@ -23,7 +23,7 @@ var prepareProfiling = tool[prepareArgs]{
 
 type captureArgs struct {
 	Target   string          `json:"target" also:"pid url" about:"A pid, or a URL of the server, its Go pprof or its Node inspector. Leave out to list the JVMs."`
-	Duration *result.Seconds `json:"duration_seconds" also:"duration seconds" about:"Default 10."`
+	Duration *result.Seconds `json:"duration_seconds" example:"10" also:"duration seconds" about:"Default 10."`
 	Heap     bool            `json:"heap_dump" also:"heap" about:"Find a memory leak. PAUSES a JVM for seconds."`
 	SQL      bool            `json:"sql" also:"jdbc" about:"Record a JVM's SQL too."`
 	Name     string          `json:"name" about:"Usable as result_id."`
@@ -31,8 +31,8 @@ type captureArgs struct {
 
 var captureProfile = tool[captureArgs]{
 	name: "capture_profile", title: "Profile a running program", effect: records,
-	description: "Record a RUNNING JVM, Go or Node program, and get its hot functions, slow SQL or leaks. It must be busy meanwhile: " +
-		"for an idle server call run_load_test with profile=true instead. Then call analyze_profile for other views.",
+	description: "Use it to attach to a RUNNING JVM, Go or Node program and find its hot functions, slow SQL or memory leak. Not for an idle server: call " +
+		"run_load_test with profile=true. Next: analyze_profile.",
 	run: func(c *call, args captureArgs) (answer, error) {
 		if strings.TrimSpace(args.Target) == "" {
 			const mostThatFit = 60
@@ -52,8 +52,8 @@ type snapshotArgs struct {
 
 var loadSnapshot = tool[snapshotArgs]{
 	name: "load_snapshot", title: "Read a profile or heap dump", effect: readsResults,
-	description: "Read an existing file (pprof, JFR, cpuprofile, speedscope, folded, HPROF), and get its hot functions or leaks. " +
-		"Not after prepare_profiling: call check_status then. Next, call analyze_profile.",
+	description: "Use it to read a profile or heap dump file (pprof, JFR, cpuprofile, speedscope, folded, HPROF) for its hotspots or leaks. Not after " +
+		"prepare_profiling (check_status). Next: analyze_profile.",
 	run: func(c *call, args snapshotArgs) (answer, error) {
 		return c.await(c.lab.LoadProfile(c.ctx, c.caller(), args.Path, result.Labels{}))
 	},
@@ -67,8 +67,9 @@ type viewArgs struct {
 
 var analyzeProfile = tool[viewArgs]{
 	name: "analyze_profile", title: "Look into a profile", effect: readsResults,
-	description: "Get one view of a result that holds a profile: who calls a function, allocations, locks, slow SQL or leaks. " +
-		"To find what regressed between two profiles, call compare_before_after.",
+	after: []string{"load_snapshot", "capture_profile"},
+	description: "Use it on a stored profile to see hotspots, who calls a function, allocations, locks, slow SQL or leaks. Not for a file (load_snapshot " +
+		"first). For a regression call compare_before_after.",
 	run: func(c *call, args viewArgs) (answer, error) {
 		return c.answer(c.lab.AnalyseProfile(args.ResultID, engine.Question{View: args.View, Function: args.Function}))
 	},

@@ -28,8 +28,8 @@ type statusArgs struct {
 
 var checkStatus = tool[statusArgs]{
 	name: "check_status", title: "Wait for a result, or read one", effect: readsResults,
-	description: "Get a result by its result_id. If the test is still queued or running, waits for it to end. " +
-		"Call it again while the status is queued or running. Sends no load.",
+	description: "Use it to read a result, or to wait for one that is queued, running or waiting. Do not start that test again. It also loads the recording " +
+		"of prepare_profiling. Repeat it until the status is final.",
 	run: func(c *call, args statusArgs) (answer, error) {
 		patience := c.server.options.Patience
 		if args.Wait != nil {
@@ -43,9 +43,8 @@ var checkStatus = tool[statusArgs]{
 
 var stopTest = tool[idArgs]{
 	name: "stop_test", title: "Stop a test", effect: stopsTest,
-	description: "End a queued or running test early, and get what it has measured so far. " +
-		"Not needed for a test that may run to its end. Find running tests with list_results.",
-	run: func(c *call, args idArgs) (answer, error) { return c.answer(c.lab.Stop(args.ResultID)) },
+	description: "Use it to end a running test early and get what it has measured. Not needed otherwise. list_results has the ids.",
+	run:         func(c *call, args idArgs) (answer, error) { return c.answer(c.lab.Stop(args.ResultID)) },
 }
 
 type listArgs struct {
@@ -59,8 +58,7 @@ type listArgs struct {
 
 var listResults = tool[listArgs]{
 	name: "list_results", title: "List results", effect: readsResults,
-	description: "List stored and running tests, newest first, whoever started them. " +
-		"Use it to find a result_id, then read that result with check_status. Sends no load.",
+	description: "Use it to find a result_id: it lists stored and running results, newest first. Not for details: call check_status next.",
 	run: func(c *call, args listArgs) (answer, error) {
 		const mostThatFit = 60
 		list, err := c.lab.List(engine.Filter{

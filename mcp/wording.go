@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"perflab/analysis/report"
 	"perflab/analysis/result"
@@ -44,11 +45,13 @@ var spellings = map[string]string{
 	`Write each --header as "Name: value"`: `Write headers as {"Name": "value"}, each`,
 }
 
-var spelled = regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-zA-Z -]+`")
+var spelled = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`Write each --header as "Name: value"|--[a-z][a-z0-9-]*[a-z0-9]|` + "`perflab [a-zA-Z -]+`")
+})
 
 // respell puts advice into the words of the tools.
 func respell(advice string) string {
-	return spelled.ReplaceAllStringFunc(advice, func(word string) string {
+	return spelled().ReplaceAllStringFunc(advice, func(word string) string {
 		if spelling, ok := spellings[word]; ok {
 			return spelling
 		}

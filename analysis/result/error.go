@@ -32,6 +32,10 @@ type Error struct {
 	Fix     string `json:"fix"`
 	// Nearest are the names that may have been meant.
 	Nearest []string `json:"nearest,omitempty"`
+	// Limit is the most that the flag named in Fix may be, where that was exceeded.
+	Limit float64 `json:"-"`
+	// Hosts is set where a person's yes to them would remove the error. Message then says what they would allow.
+	Hosts []string `json:"-"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -47,6 +51,12 @@ func Invalidf(format string, args ...any) *Error { return Errorf(CodeInvalid, fo
 // WithFix sets what to do about e.
 func (e *Error) WithFix(fix string) *Error {
 	e.Fix = fix
+	return e
+}
+
+// WithLimit sets the limit that was exceeded.
+func (e *Error) WithLimit(limit float64) *Error {
+	e.Limit = limit
 	return e
 }
 

@@ -33,6 +33,9 @@ type Caller struct {
 	Agent bool
 	// Roots are the folders that an MCP client works in, if it said.
 	Roots []string
+	// CanAsk says that an agent's client can put a question to its person. Allowed are the hosts, with their ports, that they have said yes to.
+	CanAsk  bool
+	Allowed []string
 }
 
 // Policy is what the person who started this process has granted.
@@ -164,10 +167,10 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 	switch {
 	case load.Users > caps.MaxUsers:
 		return load, forbiddenf("an agent may use %d users, not %d", caps.MaxUsers, load.Users).
-			WithFix("Lower --users. A person can raise the cap with --agent-max-users.")
+			WithFix("Lower --users. A person can raise the cap with --agent-max-users.").WithLimit(float64(caps.MaxUsers))
 	case load.Rate > caps.MaxRate:
 		return load, forbiddenf("an agent may send %g requests a second, not %g", caps.MaxRate, load.Rate).
-			WithFix("Lower --rate. A person can raise the cap with --agent-max-rate.")
+			WithFix("Lower --rate. A person can raise the cap with --agent-max-rate.").WithLimit(caps.MaxRate)
 	}
 	return load, g.CheckDuration(total)
 }
