@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 )
 
 // Model decides what to do next. It keeps no state, so one serves many conversations.
@@ -12,6 +13,14 @@ type Model interface {
 	// Next gives a turn with calls to make, or one without any, whose text is the answer.
 	Next(ctx context.Context, c *Conversation) (Turn, error)
 	fmt.Stringer
+}
+
+// NewModel gives the built-in parser for "", and otherwise the model of that name at OPENAI_BASE_URL.
+func NewModel(name string) (Model, error) {
+	if name == "" {
+		return parser{}, nil
+	}
+	return newChat(name, os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_KEY"))
 }
 
 // Conversation is all that a model gets to see.
@@ -27,6 +36,8 @@ type Conversation struct {
 type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage
+	// ReadOnly is the server's word that the tool changes nothing, and so sends no load.
+	ReadOnly bool
 }
 
 // Turn is one reply of the model.
@@ -35,6 +46,10 @@ type Turn struct {
 	Calls []Call `json:"calls,omitempty"`
 	// Tokens is what the reply cost, in and out, where the model says so.
 	Tokens int `json:"tokens,omitempty"`
+	// Asks says that the text is no answer but a question, for what the person has left out.
+	Asks bool `json:"asks,omitempty"`
+	// GaveUp says that the text is no answer but the reason why there is none.
+	GaveUp bool `json:"gave_up,omitempty"`
 }
 
 // Call is a use of a tool. The model gives the first three fields, and the server the others.
