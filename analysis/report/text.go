@@ -109,7 +109,11 @@ func ListText(list result.List, now time.Time) string {
 	t := Table{Head: []string{"ID", "KIND", "STATUS", "AGE", "BY", "RPS", "P99", "ERRORS", "TARGET"}, Align: "lllrlrrrl"}
 	for _, s := range list.Results {
 		rps, p99, errors := SummaryFigures(s)
-		t.Add(s.ID, string(s.Kind), strings.TrimSuffix(string(s.Status)+", "+DescribeVerdict(s), ", "), Age(now.Sub(s.CreatedAt)), result.Clip(s.StartedBy, 24), rps, p99, errors, result.Clip(Title(s), 100))
+		title := result.Clip(Title(s), 100)
+		if s.Top != "" {
+			title += ": " + DescribeTop(s, 50)
+		}
+		t.Add(s.ID, string(s.Kind), strings.TrimSuffix(string(s.Status)+", "+DescribeVerdict(s), ", "), Age(now.Sub(s.CreatedAt)), result.Clip(s.StartedBy, 24), rps, p99, errors, title)
 	}
 	var p plain
 	if p.section("", t); len(t.Rows) == 0 {
@@ -117,6 +121,26 @@ func ListText(list result.List, now time.Time) string {
 	}
 	p.paragraph("Next: " + list.NextStep)
 	return p.String()
+}
+
+// DescribeTop is what a profile comes to, in at most so many cells. It is empty for any other result.
+func DescribeTop(s result.Summary, width int) string {
+	lead := "grew: "
+	if s.Top == "" {
+		return ""
+	} else if s.TopPct != nil {
+		lead = result.FormatPct(*s.TopPct) + " "
+	}
+	return lead + FitName(s.Top, width-len(lead))
+}
+
+// Arguments are those of a prepared recording, as a shell takes them.
+func Arguments(p *result.Prepared) string {
+	var line commandLine
+	for _, argument := range p.Arguments {
+		line.word(argument)
+	}
+	return strings.Join(line, " ")
 }
 
 // Title is a result's target, behind its name if it has one.

@@ -3,6 +3,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -121,6 +122,9 @@ type Summary struct {
 	ChangePct *float64 `json:"change_pct,omitempty"`
 	// A diagnosis adds its cause, and its RPS is its highest. That of a capacity search is its answer.
 	Cause Cause `json:"cause,omitempty"`
+	// A profile adds the function or the field that weighs most, with its share. A comparison of two has the one that grew most, and no share.
+	Top    string   `json:"top,omitempty"`
+	TopPct *float64 `json:"top_pct,omitempty"`
 	// Severity is that of the worst finding.
 	Severity Level `json:"severity,omitempty"`
 	// Spark is its throughput over time, in a few levels from 0 to 8.
@@ -147,6 +151,9 @@ func (r Result) Summary() Summary {
 	if len(r.Curve) > 0 {
 		s.summariseCurve(r)
 	}
+	if r.Kind == KindProfile && r.Profile != nil {
+		s.summariseProfile(r.Profile)
+	}
 	if len(r.Findings) > 0 {
 		s.Severity = r.Findings[0].Severity
 	}
@@ -169,6 +176,21 @@ func (s *Summary) summariseCurve(r Result) {
 	if r.Capacity != nil {
 		s.RPS = &r.MaxRPS
 	}
+}
+
+// summariseProfile prefers the user's own code, unless a library weighs more by itself.
+func (s *Summary) summariseProfile(p *Profile) {
+	const longest = 200
+	switch spots := slices.Concat(first(p.OwnCode, 1), first(p.Hotspots, 1)); {
+	case p.Drift != nil && len(p.Drift.Grew) > 0:
+		s.Top = p.Drift.Grew[0].Name()
+	case len(p.Leaks) > 0:
+		s.Top, s.TopPct = p.Leaks[0].Field, new(p.Leaks[0].RetainedPct)
+	case len(spots) > 0:
+		top := slices.MaxFunc(spots, func(a, b Hotspot) int { return cmp.Compare(a.SelfPct, b.SelfPct) })
+		s.Top, s.TopPct = top.Name(), &top.SelfPct
+	}
+	s.Top = Clip(s.Top, longest)
 }
 
 // List is one page of summaries, newest first.

@@ -15,7 +15,7 @@ import (
 func actionKeys(s result.Summary) []key.Binding {
 	some, ended := s.ID != "", s.ID != "" && !s.Status.Active()
 	return []key.Binding{
-		when(keyRerun, ended), when(keyHistory, some), when(keySave, ended), when(keyRename, ended), when(keyDelete, ended), when(keyCopy, some), when(keyCommand, some),
+		when(keyRerun, ended && s.Kind != result.KindProfile), when(keyHistory, some), when(keySave, ended), when(keyRename, ended), when(keyDelete, ended), when(keyCopy, some), when(keyCommand, some),
 	}
 }
 
@@ -31,6 +31,10 @@ func (s *shared) act(msg tea.KeyPressMsg, r result.Summary) tea.Cmd {
 		return nil
 	case key.Matches(msg, keyStop):
 		return s.do("", func() error { _, err := s.lab.Stop(r.ID); return err })
+	case key.Matches(msg, keyProfile):
+		return s.openProfile(r.ID)
+	case key.Matches(msg, keyRerun) && r.Kind == result.KindProfile:
+		return s.collect(r.ID)
 	case key.Matches(msg, keyRerun):
 		// The person has not typed an agent's URL, so repeating it is held to the agent's rules.
 		caller := engine.Caller{Name: person.Name, Agent: strings.HasPrefix(r.StartedBy, "agent:")}

@@ -58,12 +58,14 @@ var person = engine.Caller{Name: "dashboard"}
 
 // shared is what every screen draws on.
 type shared struct {
-	ctx     context.Context
-	lab     *engine.Lab
-	logs    logStore
-	options Options
-	styles  styles
-	now     func() time.Time
+	ctx  context.Context
+	lab  *engine.Lab
+	logs logStore
+	// attachable lists the JVMs of this machine.
+	attachable func(context.Context) (result.Attachables, error)
+	options    Options
+	styles     styles
+	now        func() time.Time
 	// width and height are those of the space between header and footer.
 	width, height int
 }
@@ -90,6 +92,11 @@ type filterScreen interface {
 	filterQuestion() *question
 	// filtered says that Esc has a filter to clear before it goes back.
 	filtered() bool
+}
+
+// A walkedScreen has a use of its own for some of the keys that go back.
+type walkedScreen interface {
+	takes(msg tea.KeyPressMsg) bool
 }
 
 // Screens talk to the model through these messages.

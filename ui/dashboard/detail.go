@@ -80,7 +80,10 @@ func (d *detailScreen) keys() []key.Binding {
 	if d.swapped {
 		return []key.Binding{keyBack, keyScroll, letter("v", "swap back")}
 	}
-	return append([]key.Binding{keyBack, keyScroll, when(keyItsLogs, d.logged() != nil), when(keyStop, s.Status.Active()), when(keySwap, s.Verdict != "")}, actionKeys(s)...)
+	if d.detail.prepared() != nil {
+		return []key.Binding{keyBack, keyArguments, keyCollect, keyStop, keyScroll}
+	}
+	return append([]key.Binding{keyBack, keyScroll, when(keyProfile, d.detail.profiled()), when(keyItsLogs, d.logged() != nil), when(keyStop, s.Status.Active()), when(keySwap, s.Verdict != "")}, actionKeys(s)...)
 }
 
 func (d *detailScreen) update(msg tea.Msg) tea.Cmd {
@@ -100,6 +103,8 @@ func (d *detailScreen) update(msg tea.Msg) tea.Cmd {
 		case key.Matches(msg, keySwap):
 			d.swapped = !d.swapped
 			return d.refresh()
+		case key.Matches(msg, keyArguments) && d.detail.prepared() != nil:
+			return copyArguments(d.detail.Prepared)
 		case d.swapped:
 			return send(noticeMsg{err: result.Invalidf("The swap is only a view").WithFix("Press v to act on the result as it is stored.")})
 		default:
@@ -116,10 +121,12 @@ func (d *detailScreen) content() []string {
 	}
 	if now := (drawing{d.detail, d.width, d.height, d.styles.dark}); now != d.drawnFor {
 		height := max(d.height-textRoom, roomy)
-		if d.detail.swapped {
+		if d.detail.Kind == result.KindProfile {
+			height = 0 // its tables follow in full
+		} else if d.detail.swapped {
 			height = min(height, d.height-1) // the verdict is what a swap is for
 		}
-		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, height), d.loggedLines(d.logged()), d.figures(d.detail.Result)), now
+		d.lines, d.drawnFor = slices.Concat(d.overview(d.detail, height), d.loggedLines(d.logged()), d.figures(d.detail.Result), d.profileTables(d.detail)), now
 	}
 	return d.lines
 }
@@ -133,9 +140,13 @@ func (d *detailScreen) view() []string {
 
 // scrolled shows lines from an offset on, and says on the last row when more follow.
 func (s *shared) scrolled(lines []string, offset int) []string {
-	lines = lines[max(min(offset, len(lines)-s.height), 0):]
-	if more := len(lines) - s.height; more > 0 && s.height > 1 {
-		return append(slices.Clone(lines[:s.height-1]), s.styles.faint.Render(right("↓ "+result.Plural(more+1, "more line")+" ", s.width)))
+	return s.scrolledIn(lines, offset, s.height)
+}
+
+func (s *shared) scrolledIn(lines []string, offset, height int) []string {
+	lines = lines[max(min(offset, len(lines)-max(height, 0)), 0):]
+	if more := len(lines) - height; more > 0 && height > 1 {
+		return append(slices.Clone(lines[:height-1]), s.styles.faint.Render(right("↓ "+result.Plural(more+1, "more line")+" ", s.width)))
 	}
 	return lines
 }
@@ -146,7 +157,7 @@ func (s *shared) figures(r result.Result) []string {
 	if r.Status == result.Failed || r.StartedAt.IsZero() {
 		return nil
 	}
-	r.NextStep, r.Error, r.Curve, r.Logged = "", nil, nil, nil
+	r.NextStep, r.Error, r.Curve, r.Logged, r.Profile = "", nil, nil, nil, nil
 	width := s.width
 	if width >= twoColumns {
 		width /= 2

@@ -14,9 +14,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"perflab/analysis/result"
 	"perflab/engine"
 	"perflab/engine/wire"
 )
+
+// noProcess is above the highest pid of any system.
+const noProcess = 1<<31 - 1
 
 // driver runs the model as Bubble Tea does, and lets a test read the screen between messages.
 type driver struct {
@@ -64,6 +68,9 @@ func newDriver(t *testing.T, options Options) *driver {
 	options.DemoURL = server.URL
 	d.model = newModel(t.Context(), openLab(t, d.dir), options)
 	d.model.now = func() time.Time { return d.clock }
+	d.model.attachable = func(context.Context) (result.Attachables, error) {
+		return result.Attachables{JVMs: []result.Attachable{{PID: noProcess, Name: "shop.Main"}}}, nil
+	}
 	d.send(tea.WindowSizeMsg{Width: 80, Height: 24})
 	d.start(d.model.Init())
 	return d

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,8 +20,12 @@ var (
 	keyStart    = letter("enter", "start")
 	keyNext     = letter("tab", "next field")
 	keyPrevious = letter("shift+tab", "previous field")
-	keyPick     = binding("↑↓", "pick a URL", "up", "down")
+	keyPick     = binding("↑↓", "pick one", "up", "down")
+	keyTick     = letter("space", "tick")
 )
+
+// ticked is the text of a choice that is made.
+const ticked = "x"
 
 type field struct {
 	fieldKind
@@ -60,7 +65,11 @@ func urlOf(s result.Summary) (string, bool) {
 
 func newFormScreen(s *shared, kind formKind, selected result.Summary) *formScreen {
 	f := &formScreen{shared: s, kind: kind, picked: -1}
-	for i, k := range slices.Concat(kind.fields, requestFields) {
+	fields := kind.fields
+	if kind.sendsLoad() {
+		fields = slices.Concat(fields, requestFields)
+	}
+	for i, k := range fields {
 		var fallback string
 		if k.isURL && s.options.DemoURL != "" {
 			fallback = s.options.DemoURL + kind.demo[i]
@@ -75,7 +84,7 @@ func newFormScreen(s *shared, kind formKind, selected result.Summary) *formScree
 	return f
 }
 
-// refresh reads the recent URLs once.
+// refresh reads the suggestions once.
 func (f *formScreen) refresh() tea.Cmd {
 	const looked, kept = 100, 20
 	if f.known != nil {
@@ -83,6 +92,12 @@ func (f *formScreen) refresh() tea.Cmd {
 	}
 	return func() tea.Msg {
 		recent := recentMsg{}
+		if !f.kind.sendsLoad() {
+			running, _ := f.attachable(f.ctx) // a pid can still be typed
+			for _, jvm := range running.JVMs {
+				recent = append(recent, fmt.Sprintf(offeredJVM, jvm.PID)+report.Safe(jvm.Name))
+			}
+		}
 		list, _ := f.lab.List(engine.Filter{Limit: looked}) // a form works without suggestions
 		for _, s := range list.Results {
 			if url, ok := urlOf(s); ok && s.Sent > 0 && s.Status != result.Failed && len(recent) < kept && !slices.Contains(recent, url) {
@@ -90,7 +105,7 @@ func (f *formScreen) refresh() tea.Cmd {
 			}
 		}
 		for _, e := range demo.Endpoints {
-			if url := f.options.DemoURL + e.Path; f.options.DemoURL != "" && !slices.Contains(recent, url) {
+			if url := f.options.DemoURL + e.Path; f.options.DemoURL != "" && f.kind.sendsLoad() && !slices.Contains(recent, url) {
 				recent = append(recent, url)
 			}
 		}
@@ -106,7 +121,7 @@ func (f *formScreen) suggestions() []string {
 }
 
 func (f *formScreen) keys() []key.Binding {
-	return []key.Binding{keyStart, keyNext, when(keyPick, len(f.suggestions()) > 0), keyCancel}
+	return []key.Binding{keyStart, keyNext, when(keyTick, f.fields[f.focus].isChoice), when(keyPick, len(f.suggestions()) > 0), keyCancel}
 }
 
 func (f *formScreen) update(msg tea.Msg) tea.Cmd {
@@ -130,7 +145,13 @@ func (f *formScreen) update(msg tea.Msg) tea.Cmd {
 			return nil
 		case key.Matches(msg, keyNext, keyPrevious, keyPick):
 			return f.focusOn((f.focus + step + len(f.fields)) % len(f.fields))
+		case key.Matches(msg, keyTick) && current.isChoice:
+			current.input.SetValue(map[string]string{"": ticked}[current.text()])
+			f.problem = nil
 		}
+	}
+	if current.isChoice {
+		return nil
 	}
 	var cmd tea.Cmd
 	before := current.input.Value()
@@ -152,7 +173,7 @@ func (f *formScreen) start() tea.Cmd {
 	for i := range f.fields {
 		field := &f.fields[i]
 		if text := field.text(); text == "" && field.isURL {
-			f.problem = result.Invalidf("%s needs a URL", field.label).WithFix("Type or paste one.")
+			f.problem = result.Invalidf("%s is empty", field.label).WithFix("Type or paste it.")
 			return f.focusOn(i)
 		} else if text != "" && field.apply(&e, text) != nil {
 			return f.focusOn(i)
@@ -191,6 +212,10 @@ func (f *formScreen) view() []string {
 				trouble = append(trouble, wrap(st.bad.Render("✗ ")+report.Safe(field.label+": "+err.Error()+". "+respell(result.AsError(err).Fix)), f.width)...)
 			}
 		}
+		if field.isChoice {
+			lines = append(lines, lead+"["+left(field.text(), 1)+"] "+st.faint.Render(field.placeholder))
+			continue
+		}
 		field.input.SetWidth(max(f.width-labels-5, 1))
 		lines = append(lines, lead+field.input.View())
 	}
@@ -199,8 +224,10 @@ func (f *formScreen) view() []string {
 	}
 	lines = append(lines, fit(trouble, max(len(trouble), 1))...)
 	offered, rows := f.suggestions(), max(f.height-len(lines)-1, 1)
-	if len(offered) > 0 {
+	if len(offered) > 0 && f.kind.sendsLoad() {
 		lines = append(lines, st.faint.Render("   Recent and demo URLs"))
+	} else if len(offered) > 0 {
+		lines = append(lines, st.faint.Render("   Running JVMs and recent URLs"))
 	}
 	for i := firstRow(f.picked, rows, len(offered)); i < len(offered); i++ {
 		if i == f.picked {

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ type entry struct {
 	rival   string
 	load    engine.LoadRequest
 	slo     []string
+	capture engine.CaptureRequest
 }
 
 // fieldKind says what one line of a form takes. apply gets a text that is not empty.
@@ -24,10 +26,19 @@ type fieldKind struct {
 	apply              func(e *entry, text string) error
 	// isURL marks the fields that have to be filled, and that get suggestions.
 	isURL bool
+	// isChoice marks one that is ticked and not typed. Its placeholder says what the tick does.
+	isChoice bool
+}
+
+func choiceField(label, meaning string, field func(*entry) *bool) fieldKind {
+	return fieldKind{label: label, placeholder: meaning, isChoice: true, apply: func(e *entry, _ string) error { *field(e) = true; return nil }}
 }
 
 func urlField(label string, set func(*entry, string)) fieldKind {
-	return fieldKind{label, "such as localhost:8080/health", func(e *entry, text string) error { set(e, text); return engine.CheckURL(text) }, true}
+	return fieldKind{label: label, placeholder: "such as localhost:8080/health", isURL: true, apply: func(e *entry, text string) error {
+		set(e, text)
+		return engine.CheckURL(text)
+	}}
 }
 
 // loadField checks a number against the limits of a load.
@@ -64,6 +75,15 @@ var (
 		e.slo = []string{text}
 		return engine.CheckSLO(text)
 	}}
+	fieldProfile = choiceField("Profile", "record the server meanwhile: Go, a JVM or Node", func(e *entry) *bool { return &e.request.Profile })
+	fieldProgram = fieldKind{label: "Target", placeholder: "a file, a pid, or a URL such as localhost:6060", isURL: true, apply: func(e *entry, text string) error {
+		var pid int
+		if _, err := fmt.Sscanf(text, offeredJVM, &pid); err == nil {
+			text = strconv.Itoa(pid)
+		}
+		e.capture.Target = expandHome(text)
+		return nil
+	}}
 	requestFields = []fieldKind{
 		{label: "Method", placeholder: "GET, or POST with a body", apply: func(e *entry, text string) error { e.request.Method = text; return nil }},
 		{label: "Header", placeholder: "none, or such as Authorization: Bearer ${TOKEN}", apply: func(e *entry, text string) error {
@@ -76,6 +96,9 @@ var (
 	}
 )
 
+// offeredJVM leads a JVM's name among a form's suggestions.
+const offeredJVM = "pid %d: "
+
 // formKind is one kind of test that a form can start.
 type formKind struct {
 	key    key.Binding
@@ -87,7 +110,7 @@ type formKind struct {
 }
 
 var formKinds = []formKind{
-	{keyNew, "Run a load test", []fieldKind{fieldURL, usersField("Users", "10"), durationField("10s"), fieldRate}, []string{"/fast"},
+	{keyNew, "Run a load test", []fieldKind{fieldURL, usersField("Users", "10"), durationField("10s"), fieldRate, fieldProfile}, []string{"/fast"},
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartRun(s.ctx, person, engine.RunRequest{Request: e.request, Load: e.load})
 		}},
@@ -106,4 +129,15 @@ var formKinds = []formKind{
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartCapacity(s.ctx, person, engine.CapacityRequest{Request: e.request, SLO: e.slo, MaxRate: e.load.Rate})
 		}},
+	{keyRecord, "Read a profile, or record a running program", []fieldKind{
+		fieldProgram, durationField("10s"),
+		choiceField("Heap", "look for leaks instead; a JVM pauses for its heap dump", func(e *entry) *bool { return &e.capture.Heap }),
+		choiceField("SQL", "also record a JVM's statements", func(e *entry) *bool { return &e.capture.SQL }),
+	}, []string{""},
+		func(s *shared, e entry) (result.Result, error) {
+			e.capture.Duration = e.load.Duration
+			return s.lab.Profile(s.ctx, person, e.capture)
+		}},
 }
+
+func (k formKind) sendsLoad() bool { return k.key.Help() != keyRecord.Help() }

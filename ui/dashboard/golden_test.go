@@ -111,17 +111,21 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 			}
 			got += "== " + screen.name + "\n" + ansi.Strip(filled.View().Content) + "\n"
 		}
-		lines := strings.Split(got, "\n")
-		for i := range lines {
-			lines[i] = strings.TrimRight(lines[i], " ")
-		}
-		path := fmt.Sprintf("testdata/%dx%d.golden", size[0], size[1])
-		if got = strings.Join(lines, "\n"); *update {
-			_ = os.WriteFile(path, []byte(got), 0o600)
-		}
-		if want, err := os.ReadFile(path); err != nil || got != string(want) {
-			t.Errorf("the views differ from %s (%v). Run the test with -update, and read the diff.", path, err)
-		}
+		matchGolden(t, fmt.Sprintf("testdata/%dx%d.golden", size[0], size[1]), got)
+	}
+}
+
+func matchGolden(t *testing.T, path, got string) {
+	t.Helper()
+	lines := strings.Split(got, "\n")
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	if got = strings.Join(lines, "\n"); *update {
+		_ = os.WriteFile(path, []byte(got), 0o600)
+	}
+	if want, err := os.ReadFile(path); err != nil || got != string(want) {
+		t.Errorf("the views differ from %s (%v). Run the test with -update, and read the diff.", path, err)
 	}
 }
 

@@ -15,10 +15,11 @@ var keyGroups = []struct {
 	title string
 	keys  []key.Binding
 }{
-	{"Start a test", []key.Binding{keyNew, keyCompare, keyDiagnose, keyCapacity, keyDemo, keyEndpoint}},
+	{"Start a test", []key.Binding{keyNew, keyCompare, keyDiagnose, keyCapacity, keyRecord, keyDemo, keyEndpoint}},
 	{"A result", []key.Binding{keyStop, keyRerun, keySwap, keyHistory, keySave, keyRename, keyDelete, keyCopy, keyCommand}},
 	{"Logs", []key.Binding{keyFile, keyRecords, keyWindow, keyLevel, keyFilter, keyEvidence, keySQL, keyReload, keyCopyText}},
 	{"The list", []key.Binding{keyMove, keyOpen, keyMark, keyFilter, keySort, keyImport}},
+	{"A profile", []key.Binding{keyProfile, keyView, keyMeasure, keyCallers, keyZoom, keyNextMatch}},
 	{"Anywhere", []key.Binding{keyLogs, keyActivity, keyBack, keyHelp, keyQuit}},
 }
 
@@ -51,7 +52,7 @@ func (h *helpScreen) lines() []string {
 			lines[top+row] = left(lines[top+row], i%across*columnWidth) + cell
 		}
 	}
-	return append(append(lines, ""), wrap("Mark two runs with space, and c compares them. hjkl work as the arrows do.", h.width)...)
+	return append(append(lines, ""), wrap("Mark two runs or profiles with space, and c compares them. hjkl are arrows.", h.width)...)
 }
 
 func (h *helpScreen) view() []string { return h.scrolled(h.lines(), h.offset) }

@@ -74,14 +74,14 @@ func (h *historyScreen) view() []string {
 	if len(h.list.Results) == 0 {
 		return append(lines, "", " It has no results. Press "+st.key.Render("esc")+" to go back.")
 	}
-	if rows := min((h.height-10)/3, 8); rows >= 2 {
+	if rows := min((h.height-10)/3, 8); rows >= 2 && h.current().Kind != result.KindProfile {
 		lines = slices.Concat(lines, h.chart("Throughput", st.accent, rows, func(s result.Summary) *float64 { return s.RPS }, result.MetricRPS.Format, false),
 			h.chart("Latency p99", st.second, rows, func(s result.Summary) *float64 { return s.P99 }, result.FormatMillis, true))
 	}
 	when := columnTime
 	when.from = 60
 	about := resultColumn{"NAME, COMMIT, OUTCOME", 0, 0, left, plainCell(func(s result.Summary) string {
-		return result.Join(slices.DeleteFunc([]string{s.Name, s.Commit[:min(len(s.Commit), 7)], report.DescribeVerdict(s)}, func(part string) bool { return part == "" }))
+		return result.Join(slices.DeleteFunc([]string{s.Name, s.Commit[:min(len(s.Commit), 7)], report.DescribeVerdict(s), report.DescribeTop(s, h.width/3)}, func(part string) bool { return part == "" }))
 	})}
 	g := newGrid(h.shared, []resultColumn{columnID, columnKind, when, columnRPS, columnP99, columnErrors, columnSeverity, about})
 	return append(lines, g.around(h.list.Results, h.at, max(h.height-len(lines)-1, 1))...)

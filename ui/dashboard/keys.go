@@ -41,6 +41,7 @@ var (
 	keyCompare  = letter("c", "compare")
 	keyDiagnose = letter("w", "why slow")
 	keyCapacity = letter("m", "max rate")
+	keyRecord   = letter("P", "new profile")
 )
 
 // These act on the list.
@@ -57,6 +58,7 @@ var (
 	keySwap    = letter("v", "swap sides")
 	keyHistory = letter("t", "history")
 	keyItsLogs = binding("L", "its logs", keyLogs.Keys()...)
+	keyProfile = letter("f", "its profile")
 	keyRename  = letter("e", "name")
 	keyDelete  = binding("x", "delete", "x", "delete")
 	keySave    = letter("p", "save report")
@@ -74,6 +76,24 @@ var (
 	keySQL      = letter("s", "slow SQL")
 	keyReload   = letter("r", "reload")
 	keyCopyText = letter("y", "copy")
+)
+
+// These act on a profile that waits for its program.
+var (
+	keyArguments = letter("y", "copy arguments")
+	keyCollect   = letter("r", "load recording")
+)
+
+// These act on a profile.
+var (
+	keyView      = binding("tab", "view", "tab", "shift+tab")
+	keyViewAt    = binding("1-7", "that view", keyEndpoint.Keys()...)
+	keyMeasure   = letter("m", "measure")
+	keyCallers   = letter("c", "callers")
+	keyWalk      = binding("←↓↑→", "walk", "left", "h", "right", "l", "up", "k", "down", "j", "pgup", "pgdown", "home", "end", "g", "G")
+	keyZoom      = letter("enter", "zoom")
+	keyZoomOut   = binding("esc", "zoom out", "esc", "backspace")
+	keyNextMatch = letter("n", "next match")
 )
 
 // stride is how many lines a key of keyMove moves by.
@@ -97,5 +117,9 @@ var respell = strings.NewReplacer(
 	"say so with --expect-status", "use `perflab run` with --expect-status",
 	"Use one of those names. `perflab logs --list` gives them all", "Press L for the services",
 	"Leave out --pattern to list the patterns, and keep the window and the filters that gave the id", "The logs have changed. Press esc, and r to reload the patterns",
+	"Drop --duration, --heap and --sql. Choose what to see with --view", "Leave Duration, Heap and SQL as they were",
+	"give `perflab profile TARGET` its", "give its", "Give no target to list the JVMs that can be attached to", "The JVMs that can be attached to are offered",
+	"give the file to `perflab profile FILE`", "give the file to the form of P", "Read a heap dump by itself, with --view leaks", "Open a heap dump by itself",
+	"Use `perflab run` with --profile, or record the program with `perflab profile TARGET`", "Press n and choose Profile, or P to record the program",
 	"Give --result a test that has run, or use --since", "Press L to choose a service", "Ask for a shorter window", "Press - for a shorter window",
 ).Replace

@@ -31,7 +31,7 @@ type model struct {
 }
 
 func newModel(ctx context.Context, lab *engine.Lab, options Options) *model {
-	s := &shared{ctx: ctx, lab: lab, logs: lab, options: options, styles: newStyles(true), now: time.Now}
+	s := &shared{ctx: ctx, lab: lab, logs: lab, attachable: lab.Attachable, options: options, styles: newStyles(true), now: time.Now}
 	return &model{shared: s, results: newResultsScreen(s), approvals: approvals{shared: s}}
 }
 
@@ -126,6 +126,9 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 			map[string]tea.Cmd{"y": tea.Quit, "q": tea.Quit, "ctrl+c": tea.Quit}, letter("y", "quit"))
 	case len(m.above) > 0 && key.Matches(msg, keyBack) && (!m.typing() || msg.String() == "esc"):
 		if f, ok := m.top().(filterScreen); ok && f.filtered() && key.Matches(msg, keyUnfilter) {
+			return m.top().update(msg)
+		}
+		if w, ok := m.top().(walkedScreen); ok && w.takes(msg) {
 			return m.top().update(msg)
 		}
 		return m.handle(closeMsg{})

@@ -9,7 +9,10 @@ import (
 
 // overview is a result in the lines that there is room for: what it is, its charts, and what it comes to.
 func (s *shared) overview(d *detail, height int) []string {
-	lines, closing := s.heading(d), append(s.conclusion(d.Result), s.loggedLine(d.Logged)...)
+	if d.Kind == result.KindProfile && (d.Profile != nil || d.Prepared != nil) {
+		return append(s.heading(d), s.profileOverview(d, height-2)...)
+	}
+	lines, closing := s.heading(d), slices.Concat(s.conclusion(d.Result), s.loggedLine(d.Logged), s.profileLine(d))
 	room := height - len(lines) - len(closing)
 	switch {
 	case d.Status == result.Failed || len(d.columns[""]) != s.chartColumns():
@@ -35,7 +38,9 @@ func (s *shared) heading(d *detail) []string {
 	const progressWidth = 12
 	symbol, colour := s.styles.status(d.Status)
 	about := " " + colour.Render(symbol+" "+report.Safe(report.DescribeStatus(d.Result)))
-	if d.Status == result.Running {
+	if d.Prepared != nil {
+		about = " " + colour.Render(symbol+" waiting for its program")
+	} else if d.Status == result.Running {
 		about = left(about, 15) + s.styles.accent.Inherit(s.styles.selected).Render(bar(d.Progress, progressWidth))
 	}
 	if load := report.DescribeAsked(d.Result); load != "" {
@@ -82,6 +87,8 @@ func (s *shared) conclusion(r result.Result) []string {
 		return wrap(s.styles.title.Render(report.Safe(r.Answer)), s.width)
 	case r.Diagnosis != nil && len(r.Findings) > 0:
 		return wrap(finding(r.Findings[0]), s.width)
+	case r.Kind == result.KindProfile && !r.Status.Active():
+		return wrap("It ended without a recording. Press P to make one.", s.width)
 	case r.Status == result.Interrupted:
 		return wrap("Its process died. Press r to run it again.", s.width)
 	case r.Run == nil && r.Status.Active():

@@ -37,7 +37,7 @@ func (p *pageScreen) lines() []string { return append([]string{" " + p.title}, p
 
 func (p *pageScreen) view() []string { return p.scrolled(p.lines(), p.offset) }
 
-// copyLines copies text from logs, which may be pasted into a terminal.
+// copyLines copies text from outside, which may be pasted into a terminal.
 func copyLines(text string) tea.Cmd {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	for i := range lines {

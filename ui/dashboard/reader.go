@@ -54,7 +54,7 @@ func (r *reader) abandon() {
 
 func (r *reader) reading() bool { return r.cancel != nil }
 
-// refresh reads nothing, since logs are not in the store.
+// refresh reads nothing, since logs are not in the store and a recording never changes.
 func (*reader) refresh() tea.Cmd { return nil }
 
 // titleBar has what is read on the left, and on the right how, and whether that is still going on.

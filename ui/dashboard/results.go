@@ -145,16 +145,30 @@ func (r *resultsScreen) filterQuestion() *question {
 
 func (r *resultsScreen) filtered() bool { return r.query != "" }
 
+// selectedDetail is nil while the detail is still that of the result that was selected before.
+func (r *resultsScreen) selectedDetail() *detail {
+	if d := r.page.detail; d != nil && d.ID == r.page.current(r.at).ID {
+		return d
+	}
+	return nil
+}
+
 func (r *resultsScreen) keys() []key.Binding {
 	s := r.page.current(r.at)
 	some := s.ID != ""
 	if n := len(r.marked); n > 0 {
 		return []key.Binding{when(letter("c", "compare the marked"), n == 2), keyMark, keyMove, keySave, keyDelete, letter("esc", "unmark")}
 	}
+	d := r.selectedDetail()
+	if d.prepared() != nil {
+		return []key.Binding{keyArguments, keyCollect, keyStop, keyMove, when(keyUnfilter, r.filtered()), keyNew, keyRecord}
+	}
+	isProfile := s.Kind == result.KindProfile && !s.Status.Active()
 	return slices.Concat([]key.Binding{
+		when(keyProfile, d.profiled() && !d.isRecording()), when(keyOpen, isProfile), when(keyMark, isProfile), when(keyRecord, isProfile),
 		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(keyUnfilter, r.filtered()),
-		keyNew, keyCompare, keyDiagnose, when(keyOpen, some), when(keyRerun, some && !s.Status.Active()), keyLogs, keyCapacity,
-		when(keyMark, some), when(keyFilter, some), when(keySort, some), keyActivity, when(keyDemo, r.options.DemoURL != "" && some),
+		keyNew, keyCompare, keyDiagnose, when(keyOpen, some && !isProfile), actionKeys(s)[0], keyLogs, keyCapacity, when(keyRecord, !isProfile),
+		when(keyMark, some && !isProfile), when(keyFilter, some), when(keySort, some), keyActivity, when(keyDemo, r.options.DemoURL != "" && some),
 	}, actionKeys(s)[1:])
 }
 
@@ -191,6 +205,10 @@ func (r *resultsScreen) press(msg tea.KeyPressMsg) tea.Cmd {
 		if r.marked = slices.DeleteFunc(r.marked, func(id string) bool { return id == s.ID }); len(r.marked) == len(marked) {
 			r.marked = append(r.marked, s.ID)
 		}
+	case key.Matches(msg, keyArguments) && r.selectedDetail().prepared() != nil:
+		return copyArguments(r.page.detail.Prepared)
+	case key.Matches(msg, keyOpen) && r.selectedDetail().isRecording():
+		return r.openProfile(s.ID)
 	case s.ID != "" && key.Matches(msg, keyOpen, keySwap):
 		return send(openMsg{newDetailScreen(r.shared, s.ID, r.page.detail, key.Matches(msg, keySwap))})
 	default:
@@ -203,7 +221,7 @@ func (r *resultsScreen) press(msg tea.KeyPressMsg) tea.Cmd {
 func (r *resultsScreen) compareMarked(ids []string) tea.Cmd {
 	return func() tea.Msg {
 		if len(ids) != 2 {
-			return noticeMsg{err: result.Invalidf("A comparison takes two results").WithFix("Mark two runs with space, or press esc and then c to type two URLs.")}
+			return noticeMsg{err: result.Invalidf("A comparison takes two results").WithFix("Mark two runs or two profiles with space, or press esc and then c to type two URLs.")}
 		}
 		first, _ := r.lab.Result(ids[0]) // CompareRuns reports one that has gone
 		if second, _ := r.lab.Result(ids[1]); second.CreatedAt.Before(first.CreatedAt) {

@@ -60,6 +60,10 @@ func (s *shared) chartColumns() int { return max(s.width-labelWidth-2, 1) }
 
 // readDetail keeps the series of a known result that has not changed. It returns nil for a result that has gone.
 func (s *shared) readDetail(id string, columns int, known *detail) *detail {
+	// A prepared result is stored a moment before its arguments.
+	if p := known.prepared(); p != nil && len(p.Arguments) > 0 && known.ID == id && len(known.columns[""]) == columns && s.stillWaits(id) {
+		return known
+	}
 	r, err := s.lab.Result(id)
 	if err != nil {
 		return nil

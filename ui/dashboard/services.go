@@ -90,11 +90,15 @@ func (s *servicesScreen) openFile(typed string) tea.Cmd {
 	if s.path = path; path == "" {
 		return nil
 	}
-	// No shell stands between this prompt and the engine.
+	return send(openMsg{newLogsScreen(s.shared, engine.LogsRequest{Files: []string{expandHome(path)}})})
+}
+
+// expandHome does what a shell would, since none stands between a prompt and the engine.
+func expandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		path = filepath.Join(home, path[1:])
+		return filepath.Join(home, path[1:])
 	}
-	return send(openMsg{newLogsScreen(s.shared, engine.LogsRequest{Files: []string{path}})})
+	return path
 }
 
 func (s *servicesScreen) view() []string {

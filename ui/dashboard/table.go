@@ -15,7 +15,7 @@ import (
 
 type resultColumn = column[result.Summary]
 
-var shortKinds = map[result.Kind]string{result.KindComparison: "cmp", result.KindDiagnosis: "why", result.KindCapacity: "max"}
+var shortKinds = map[result.Kind]string{result.KindComparison: "cmp", result.KindDiagnosis: "why", result.KindCapacity: "max", result.KindProfile: "prof"}
 
 var (
 	columnID   = resultColumn{"ID", 6, 0, left, plainCell(func(s result.Summary) string { return s.ID })}
@@ -64,13 +64,31 @@ func (r *resultsScreen) columns() []resultColumn {
 	return []resultColumn{columnID, columnKind, columnStatus, columnTime, by, columnTarget, columnRPS, columnP99, columnErrors, columnSpark, columnSeverity}
 }
 
+// withTop gives the room of the figures, which a profile lacks, to its heaviest function.
+func withTop(g grid[result.Summary]) grid[result.Summary] {
+	from := slices.IndexFunc(g.columns, func(c resultColumn) bool { return c.title == columnRPS.title })
+	if from < 0 {
+		return g
+	}
+	top := resultColumn{width: -1, align: left, cell: func(st styles, s result.Summary, width int) (string, lipgloss.Style) {
+		return report.DescribeTop(s, width), st.third
+	}}
+	for _, c := range g.columns[from:] {
+		top.width += c.width + 1
+	}
+	g.columns = append(g.columns[:from:from], top)
+	return g
+}
+
 func (r *resultsScreen) tableRows() int { return min(max(r.height/5, 1), window/2) }
 
 func (r *resultsScreen) table() []string {
 	g, rows := newGrid(r.shared, r.columns()), r.tableRows()
 	lines := []string{g.head()}
 	for at := firstRow(r.at, rows, r.page.Total); len(lines) <= rows; at++ {
-		if s := r.page.current(at); s.ID != "" {
+		if s := r.page.current(at); s.Kind == result.KindProfile {
+			lines = append(lines, withTop(g).row(s, at == r.at, slices.Contains(r.marked, s.ID)))
+		} else if s.ID != "" {
 			lines = append(lines, g.row(s, at == r.at, slices.Contains(r.marked, s.ID)))
 		} else {
 			lines = append(lines, "")
@@ -94,6 +112,9 @@ func shorten(s result.Summary, width int) string {
 	title := strings.NewReplacer("GET ", "", "http://", "").Replace(report.Safe(report.Title(s)))
 	if s.Cause != "" && widthOf(title)+len(s.Cause)+2 <= width {
 		return title + ": " + string(s.Cause)
+	}
+	if s.Kind == result.KindProfile && s.Name == "" {
+		return report.ShortName(title, width) // a path tells most at its end
 	}
 	words := strings.Fields(strings.ReplaceAll(title, "https://", ""))
 	for i, word := range words {
