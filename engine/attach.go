@@ -76,8 +76,9 @@ func (l *Lab) programOf(ctx context.Context, g *guard.Guard, pid int, named bool
 func offersNoProfile(target string, runtime result.Runtime) error {
 	const file = ", and give the file to `perflab profile FILE`."
 	return result.Errorf(result.CodeNotFound, "%s offers no profile", target).WithFix(cmp.Or(map[result.Runtime]string{
-		result.Go:     "Import net/http/pprof in it, and serve http.DefaultServeMux on localhost:6060. Under a load test, name any other address with --pprof-url.",
-		result.Node:   "Start it with node --inspect, or open its inspector now with kill -USR1 PID. Or record it from its start, with `perflab profile --prepare RUNTIME`.",
+		result.Go: "Import net/http/pprof in it, and serve http.DefaultServeMux on localhost:6060. Under a load test, name any other address with --pprof-url.",
+		result.Node: "Start it with node --inspect, or open its inspector now with kill -USR1 PID. Under a load test, name any port but 9229 with --pprof-url. " +
+			"Or record it from its start, with `perflab profile --prepare RUNTIME`.",
 		result.Python: "Record it with py-spy record -f speedscope -p PID" + file,
 		result.DotNet: "Record it with dotnet-trace collect -p PID --format speedscope" + file,
 	}[runtime], "Go needs net/http/pprof, Node its inspector, and a JVM has to run on this machine as this user. Record anything else with its own profiler"+file))
@@ -119,16 +120,22 @@ func (l *Lab) programAt(ctx context.Context, g *guard.Guard, p *plan.Plan, pid i
 	}
 }
 
+// overHTTP takes the URL that Node prints for its inspector. It drops the path, which lets whoever knows it run code in the program.
+func overHTTP(target string) string {
+	if scheme, rest, _ := strings.Cut(target, "://"); scheme == "ws" || scheme == "wss" {
+		host, _, _ := strings.Cut(rest, "/")
+		return "http" + scheme[2:] + "://" + host
+	}
+	return target
+}
+
 // programNamed checks a target at once, and finds it now unless a person has to allow its host first.
 func (l *Lab) programNamed(ctx context.Context, g *guard.Guard, target string) (find func(context.Context) (program, error), shown string, err error) {
 	if pid, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(strings.ToLower(target), "pid"))); err == nil {
 		found, err := l.programOf(ctx, g, pid, true)
 		return func(context.Context) (program, error) { return found, nil }, fmt.Sprint(found.Source), err
 	}
-	if rest, isSocket := strings.CutPrefix(target, "ws"); isSocket && strings.Contains(rest, "://") {
-		target = "http" + rest
-	}
-	p, err := g.Compile(result.Request{URL: target})
+	p, err := g.Compile(result.Request{URL: overHTTP(target)})
 	if err == nil {
 		err = g.CheckTarget(ctx, p, l.network)
 	}
@@ -147,7 +154,7 @@ func (l *Lab) programNamed(ctx context.Context, g *guard.Guard, target string) (
 func (l *Lab) profiler(ctx context.Context, g *guard.Guard, p *plan.Plan, req result.Request) (experiment.Profiler, error) {
 	// The URL's path and credentials are for the test alone.
 	place := result.Request{
-		URL: cmp.Or(req.PprofURL, p.Steps[0].Message.Origin.String()), Insecure: req.Insecure, CACert: req.CACert, Cert: req.Cert, Key: req.Key, Resolve: req.Resolve, Proxy: req.Proxy,
+		URL: cmp.Or(overHTTP(req.PprofURL), p.Steps[0].Message.Origin.String()), Insecure: req.Insecure, CACert: req.CACert, Cert: req.Cert, Key: req.Key, Resolve: req.Resolve, Proxy: req.Proxy,
 	}
 	if req.PprofURL == "" {
 		place.UnixSocket = req.UnixSocket

@@ -10,11 +10,18 @@ import (
 // MostNodes bounds the tree of calls. A stack that would grow it further ends at the deepest call that is known.
 const MostNodes = 4 << 20
 
+// MostWeight bounds the whole of a track, so that no sum of its weights overflows.
+const MostWeight = 1 << 62
+
 // Builder gathers a recording.
 type Builder struct {
 	result.Recording
 	frames map[result.Frame]int32
 	nodes  map[uint64]int32
+	// totals has the weight of each track.
+	totals []int64
+	// lost says that some weight did not fit its track.
+	lost bool
 }
 
 // NewBuilder starts with the root of the tree, which is node 0.
@@ -49,21 +56,29 @@ func (b *Builder) Call(parent, frame int32) int32 {
 	return n
 }
 
-// Add gives a node more weight, from so many samples. A measure keeps the unit that it first came in.
+// Add gives a node more weight, from so many samples. A measure keeps the unit that it first came in, and takes no other.
 func (b *Builder) Add(measure result.Measure, unit result.Unit, node int32, weight, samples int64) {
-	const heaviest = 1 << 62 / MostNodes * 1024 // so that no real sum overflows
 	if weight <= 0 {
 		return
 	}
 	i := slices.IndexFunc(b.Tracks, func(t result.Track) bool { return t.Measure == measure })
 	if i < 0 {
-		i, b.Tracks = len(b.Tracks), append(b.Tracks, result.Track{Measure: measure, Unit: unit})
+		i, b.Tracks, b.totals = len(b.Tracks), append(b.Tracks, result.Track{Measure: measure, Unit: unit}), append(b.totals, 0)
 	}
 	t := &b.Tracks[i]
+	if unit != t.Unit {
+		b.lost = true
+		return
+	}
+	if room := MostWeight - b.totals[i]; weight > room {
+		weight, b.lost = room, true
+	}
 	if int(node) >= len(t.Self) {
 		t.Self = append(t.Self, make([]int64, len(b.Nodes)-len(t.Self))...)
 	}
-	t.Self[node], t.Samples = min(t.Self[node]+min(weight, heaviest), heaviest), t.Samples+samples
+	t.Self[node] += weight
+	b.totals[i] += weight
+	t.Samples += min(max(samples, 0), MostWeight-t.Samples)
 }
 
 // OwnCaller is the innermost frame of a node's stack that is the user's own code, or nil.
@@ -76,7 +91,7 @@ func (b *Builder) OwnCaller(node int32) *result.Frame {
 	return nil
 }
 
-// Done gives the recording, with its main track first.
+// Done gives the recording, with its main track first. Nothing can be added afterwards.
 func (b *Builder) Done() *result.Recording {
 	for i := range b.Tracks {
 		t := &b.Tracks[i]
@@ -87,6 +102,9 @@ func (b *Builder) Done() *result.Recording {
 	})
 	if len(b.Nodes) >= MostNodes {
 		b.Notes = append(b.Notes, "The recording has too many different stacks, so the later ones are cut short.")
+	}
+	if b.lost {
+		b.Notes = append(b.Notes, "Some samples are left out, because they are too heavy to add up or come in another unit than the rest.")
 	}
 	return &b.Recording
 }

@@ -42,7 +42,9 @@ func Compare(before, after *result.Recording, beforeID, afterID string) (*result
 			*[]*float64{&g.Before, &g.After}[s] += float64(f.charged) * sides[s].scale
 		}
 	}
-	slices.SortStableFunc(all, func(a, b result.Growth) int { return cmp.Compare(math.Abs(b.After-b.Before), math.Abs(a.After-a.Before)) })
+	slices.SortStableFunc(all, func(a, b result.Growth) int {
+		return cmp.Compare(math.Abs(b.After-b.Before), math.Abs(a.After-a.Before))
+	})
 	for _, g := range all {
 		// A count of samples varies by its square root, and a change under 1% of the whole is not worth a look.
 		noise := math.Sqrt(g.Before*sides[0].sample + g.After*sides[1].sample)

@@ -98,7 +98,10 @@ func hotGist(p *result.Profile) string {
 			result.FormatPct(top.SelfPct), p.Measure.Label(), top.Frame, own.Frame, result.FormatPct(own.SelfPct))
 	case own.Function != top.Function || own.SelfPct > top.SelfPct+1:
 		gist += " and the libraries that it calls"
-		if i := slices.IndexFunc(p.Hotspots, func(h result.Hotspot) bool { return !h.Own && cmp.Or(h.Caller, &result.Frame{}).Function == own.Function }); i >= 0 {
+		part := func(h result.Hotspot) bool {
+			return h.Function == own.Function || !h.Own && cmp.Or(h.Caller, &result.Frame{}).Function == own.Function
+		}
+		if i := slices.IndexFunc(p.Hotspots, part); i >= 0 && !p.Hotspots[i].Own {
 			gist += ", above all " + p.Hotspots[i].Name()
 		}
 	}

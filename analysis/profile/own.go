@@ -15,9 +15,13 @@ var (
 		org.junit. org.jooq. org.mybatis. org.xnio. org.bouncycastle. org.codehaus. org.gradle. org.yaml. org.aspectj. io.netty. io.undertow. io.vertx. io.grpc. io.micrometer.
 		io.micronaut. io.quarkus. io.ktor. io.lettuce. io.opentelemetry. io.reactivex. com.fasterxml. com.google. com.zaxxer. com.mysql. com.mongodb. com.microsoft.
 		com.amazonaws. com.github.benmanes. software.amazon. redis.clients. ch.qos. net.bytebuddy. net.sf.`)
-	dotnetLibraries = strings.Fields("System. Microsoft. Newtonsoft. Npgsql Serilog Dapper StackExchange. CPU_TIME UNMANAGED_CODE_TIME Thread Process ?!")
+	dotnetLibraries = strings.Fields("System. Microsoft. Newtonsoft. Npgsql Serilog Dapper StackExchange.")
 	libraryFolders  = strings.Fields("/node_modules/ /site-packages/ /dist-packages/ /lib/python /pkg/mod/ /vendor/ node: <frozen /.cargo/ /rustc/")
-	goPackages      = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go hash html image index
+	// pythonModules serve py-spy's raw format, which writes paths from the root of their package.
+	pythonModules = strings.Fields(`asyncio base64 collections concurrent contextlib copy csv dataclasses datetime decimal encodings enum functools gzip hashlib http importlib
+		inspect json logging multiprocessing os pathlib pickle queue random re runpy selectors socket socketserver sqlite3 ssl subprocess threading typing urllib uuid wsgiref xml
+		aiohttp anyio celery django fastapi flask gunicorn httpx jinja2 numpy pandas psycopg psycopg2 pydantic redis requests sqlalchemy starlette urllib3 uvicorn werkzeug`)
+	goPackages = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go hash html image index
 		internal io iter log maps math mime net os path reflect regexp runtime slices sort strconv strings sync syscall testing text time unicode unique vendor weak golang.org google.golang.org`)
 )
 
@@ -36,8 +40,11 @@ func IsOwn(runtime result.Runtime, f result.Frame) bool {
 			root, _, _ = strings.Cut(name, ".")
 		}
 		return strings.Contains(name, ".") && !strings.Contains(file, "@v") && !slices.Contains(goPackages, root) && !leads("type:")
-	case result.Node, result.Python:
+	case result.Node:
 		return file != ""
+	case result.Python:
+		root, _, _ := strings.Cut(file, "/")
+		return file != "" && !slices.Contains(pythonModules, strings.TrimSuffix(root, ".py"))
 	case result.DotNet:
 		return name[0] != '(' && !slices.ContainsFunc(dotnetLibraries, leads)
 	case result.JVM:

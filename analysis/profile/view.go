@@ -9,7 +9,7 @@ import (
 	"perflab/analysis/result"
 )
 
-// Question asks for a view. Without one it gets the callers if it names a function, and else the first that the recording has.
+// Question asks for a view. Without one it gets the recording's main one, else the callers if it names a function, else the first that there is.
 type Question struct {
 	View     result.View
 	Function string
@@ -18,7 +18,8 @@ type Question struct {
 }
 
 const (
-	defaultRows = 15
+	defaultRows  = 15
+	whileItWorks = "Record it while it works, such as under a load test."
 	// RowsBesideLoad keeps a profile from crowding out the test that it belongs to.
 	RowsBesideLoad = 6
 )
@@ -63,12 +64,16 @@ func Answer(r *result.Recording, q Question) (*result.Profile, error) {
 		return nil, err
 	}
 	p := &result.Profile{Format: r.Format, Runtime: r.Runtime, Recorded: r.Duration, Meanwhile: r.Requests, Views: Views(r)}
-	if p.View = q.View; q.Function != "" && (q.View == "" || q.View == result.ViewHotspots) {
+	if p.View = q.View; p.View == "" && slices.Contains(p.Views, r.Main) {
+		p.View = r.Main
+	}
+	switch {
+	case q.Function != "" && (p.View == "" || p.View == result.ViewHotspots):
 		p.View = result.ViewCallers
-	} else if p.View == "" && len(p.Views) == 0 {
-		p.View, p.Gist = result.ViewHotspots, "The recording has no samples: the program was idle. Record it while it works, such as under a load test."
+	case p.View == "" && len(p.Views) == 0:
+		p.View, p.Gist = result.ViewHotspots, "The recording has no samples: the program was idle. "+whileItWorks
 		return p, nil
-	} else if p.View == "" {
+	case p.View == "":
 		p.View = p.Views[0]
 	}
 	if !slices.Contains(p.Views, p.View) {
@@ -80,14 +85,14 @@ func Answer(r *result.Recording, q Question) (*result.Profile, error) {
 	}
 
 	rows := cmp.Or(q.Rows, defaultRows)
-	if t := NewTree(r, MeasuresOf(p.View)...); t != nil {
+	if t := treeFor(r, MeasuresOf(p.View), q.Function); t != nil {
 		p.Measure, p.Unit, p.Total, p.Samples = t.Measure, t.Unit, t.Total, t.Samples
 		if p.View == result.ViewCallers || q.Function != "" {
 			return p, t.Relatives(p, q.Function, rows)
 		}
 		p.Hotspots, p.OwnCode = t.Hotspots(rows), t.OwnCode(rows)
 		if p.Gist = hotGist(p); p.View == result.ViewHotspots {
-			p.Heaviest = t.Heaviest(rows)
+			p.Heaviest, p.Gist = t.Heaviest(rows), idleness(t)+p.Gist
 		}
 	}
 	switch p.Waits = waitsOf(r, p.View); {
@@ -99,6 +104,35 @@ func Answer(r *result.Recording, q Question) (*result.Profile, error) {
 		p.Leaks, p.Classes, p.Unit, p.Total, p.Gist = r.Heap.Leaks, r.Heap.Classes, result.Bytes, r.Heap.Bytes, leakGist(r.Heap)
 	}
 	return p.Shortened(rows), nil
+}
+
+// treeFor takes the first of the measures that has the function, since one that only waits or allocates is in no sample of the CPU.
+func treeFor(r *result.Recording, measures []result.Measure, function string) *Tree {
+	for _, m := range measures {
+		if t := NewTree(r, m); t != nil {
+			if function == "" {
+				return t
+			} else if _, err := t.match(function); err == nil {
+				return t
+			}
+		}
+	}
+	return NewTree(r, measures...)
+}
+
+// idleness warns of hotspots that say little, because the program hardly ran while it was watched.
+func idleness(t *Tree) string {
+	const fewest = 10
+	switch {
+	case !slices.Contains(t.Watched, result.ViewHotspots):
+		return ""
+	case t.Measure != result.MeasureCPU:
+		return "No sample found the program computing. " + whileItWorks + " "
+	case t.Samples < fewest:
+		return "Only " + result.Plural(t.Samples, "sample") + " found the program computing. " + whileItWorks + " "
+	default:
+		return ""
+	}
 }
 
 var subjects = map[result.View]string{

@@ -187,6 +187,8 @@ func nextOfProfile(r result.Result, v Vocabulary) string {
 		return "Share it with " + fmt.Sprintf(v.Report, r.ID) + "."
 	case len(p.Leaks) > 0:
 		return "Find where the code adds to " + p.Leaks[0].Field + ", and remove its entries again or give it a bound."
+	case len(p.Classes) > 0:
+		return "If its memory keeps growing, let it grow further, and then take another dump."
 	case len(p.Queries) > 0:
 		return "Run EXPLAIN on the slowest statement, and replace any N+1 with a join." + others
 	case len(spots) > 0:

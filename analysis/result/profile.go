@@ -154,6 +154,9 @@ func (u Unit) Format(weight float64) string {
 	case Bytes:
 		return FormatBytes(weight)
 	default:
+		if whole := int64(weight); float64(whole) == weight {
+			return Plural(whole, "sample")
+		}
 		return FormatNumber(weight) + " samples"
 	}
 }

@@ -17,6 +17,8 @@ type Recording struct {
 	Waits   []Wait    `json:"waits,omitempty"`
 	Queries []Query   `json:"queries,omitempty"`
 	Heap    *HeapDump `json:"heap,omitempty"`
+	// Main is the view that the recording was made for, where that is not its first.
+	Main View `json:"main,omitempty"`
 	// Watched lists the views that the recorder had switched on, so that none found means that there were none.
 	Watched []View `json:"watched,omitempty"`
 	// Notes say what is missing or was assumed.

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 
 	sockets "github.com/shirou/gopsutil/v4/net"
@@ -35,11 +36,11 @@ func ListenerOn(ctx context.Context, origin wire.Origin) int {
 	return 0
 }
 
-// Ports lists those that the process listens on.
+// Ports lists those that the process listens on at localhost. At any other, localhost would be another program.
 func (p Process) Ports(ctx context.Context) (ports []int) {
 	table, _ := sockets.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", int32(p.PID)) // another user's are hidden
 	for _, s := range table {
-		if s.Status == "LISTEN" {
+		if addr, _ := netip.ParseAddr(s.Laddr.IP); s.Status == "LISTEN" && (addr.IsUnspecified() || addr.Unmap() == netip.AddrFrom4([4]byte{127, 0, 0, 1}) || addr == netip.IPv6Loopback()) {
 			ports = append(ports, int(s.Laddr.Port))
 		}
 	}

@@ -72,6 +72,7 @@ func (i *inspector) Record(ctx context.Context, duration time.Duration, started 
 	err = errors.Join(b.Add(cpu), b.Add(heap))
 	r := b.Done()
 	r.Watched = []result.View{result.ViewHotspots, result.ViewLeaks}
+	r.Notes = append(r.Notes, "Code that V8 inlined before the recording counts for its caller. To tell them apart, start Node with --no-turbo-inlining.")
 	return r, err
 }
 

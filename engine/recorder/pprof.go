@@ -57,9 +57,10 @@ func (p *Pprof) Record(ctx context.Context, duration time.Duration, started func
 	if p.Only != "" {
 		started()
 		content, err := p.fetch(ctx, p.Only, url.Values{"gc": {"1"}}, 0)
-		if err == nil {
-			err = b.Add(content)
+		if err != nil {
+			return nil, err
 		}
+		err = b.Add(content)
 		return b.Done(), err
 	}
 	// These count from the program's start, and the heap only up to its last collection.

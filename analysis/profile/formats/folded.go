@@ -2,9 +2,10 @@ package formats
 
 import (
 	"bytes"
-	"math"
+	"cmp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"perflab/analysis/profile"
 	"perflab/analysis/result"
@@ -22,7 +23,8 @@ func readFolded(content []byte) (*result.Recording, error) {
 	var last []step
 	number := 0
 	for line := range bytes.Lines(content) {
-		if line, number = bytes.TrimSpace(line), number+1; len(line) == 0 || line[0] == '#' {
+		// py-spy writes a space and a count for the samples that had no stack.
+		if line, number = bytes.TrimRightFunc(line, unicode.IsSpace), number+1; len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		split := bytes.LastIndexAny(line, " \t")
@@ -47,7 +49,7 @@ func readFolded(content []byte) (*result.Recording, error) {
 			}
 			node, depth = last[depth].node, depth+1
 		}
-		b.Add(result.MeasureCPU, result.Samples, node, int64(math.Round(count)), int64(count))
+		b.Add(result.MeasureCPU, result.Samples, node, weightOf(count), int64(count))
 	}
 	if len(b.Nodes) == 1 {
 		return nil, result.Invalidf("the file has no stacks").WithFix(knownFormats)
@@ -62,7 +64,7 @@ func readFolded(content []byte) (*result.Recording, error) {
 
 // foldedFrame knows py-spy's "work (app.py:12)", and the marks of async-profiler on code that was compiled or inlined.
 func foldedFrame(name string) result.Frame {
-	name = strings.TrimSpace(name)
+	name = cmp.Or(strings.TrimSpace(name), "(no stack)")
 	for _, mark := range []string{"_[j]", "_[i]", "_[0]", "_[1]"} {
 		name = strings.TrimSuffix(name, mark)
 	}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -53,7 +55,7 @@ func Read(ctx context.Context, r io.ReaderAt, size int64, progress func(done flo
 		err := b.Add(content)
 		return b.Done(), err
 	}
-	if content = bytes.TrimSpace(result.Text(content)); bytes.HasPrefix(content, []byte("{")) {
+	if content = result.Text(content); bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
 		return readJSON(content)
 	}
 	return readFolded(content)
@@ -120,11 +122,14 @@ func damaged(what string, why error) error {
 		WithFix("Copy the whole file in binary mode, or record again. In Windows PowerShell, save with -o or -OutFile, since > changes the bytes.")
 }
 
+// weightOf bounds a number from a file, since Go leaves the conversion of one that is out of range open.
+func weightOf(value float64) int64 { return int64(math.Round(min(max(value, 0), profile.MostWeight))) }
+
 // frameOf bounds what a file may put into a result.
 func frameOf(function, file string, line int) result.Frame {
 	const longest = 300
 	if len(function) > longest || len(file) > longest {
 		function, file = result.Clip(function, longest), file[max(len(file)-longest, 0):]
 	}
-	return result.Frame{Function: function, File: file, Line: max(line, 0)}
+	return result.Frame{Function: strings.ToValidUTF8(function, "\uFFFD"), File: strings.ToValidUTF8(file, ""), Line: max(line, 0)}
 }

@@ -38,10 +38,15 @@ var sqlLabels = []string{"sql", "query", "statement", "db.statement", "db.query.
 // Add takes a profile, compressed or not.
 func (p *Pprof) Add(content []byte) error {
 	parsed, err := parsePprof(content)
-	if err == nil {
-		p.add(parsed, "")
+	if err != nil {
+		return err
 	}
-	return err
+	// Go's heap and allocs profiles have the same values, and differ only in the one that they put first.
+	if len(p.b.Tracks) == 0 && strings.HasPrefix(parsed.DefaultSampleType, "alloc") {
+		p.b.Main = result.ViewAllocations
+	}
+	p.add(parsed, "")
+	return nil
 }
 
 // AddSince takes what a profile that counts from the program's start has gained since an earlier one. Memory in use is taken as it stands.
@@ -56,10 +61,21 @@ func (p *Pprof) AddSince(earlier, later []byte) error {
 	if err != nil {
 		return damaged("profile", err)
 	}
+	after.Sample, gained.Sample = slices.DeleteFunc(after.Sample, isProfiler), slices.DeleteFunc(gained.Sample, isProfiler)
 	p.add(after, result.MeasureInUse)
 	p.add(gained, result.MeasureAllocations)
 	p.add(gained, result.MeasureLocks)
 	return nil
+}
+
+// isProfiler finds the memory and the waits of the recording itself.
+func isProfiler(s *pprof.Sample) bool {
+	return slices.ContainsFunc(s.Location, func(l *pprof.Location) bool {
+		return slices.ContainsFunc(l.Line, func(line pprof.Line) bool {
+			f := line.Function
+			return f != nil && (strings.HasPrefix(f.Name, "net/http/pprof.") || f.Name == "runtime/pprof.profileWriter")
+		})
+	})
 }
 
 // Has reports whether any weight of a measure has come.
@@ -99,7 +115,7 @@ type column struct {
 	index   int
 	measure result.Measure
 	unit    result.Unit
-	scale   int64
+	scale   float64
 }
 
 // columnsOf takes the last kind as plain samples if it knows none, as in a profile of goroutines.
@@ -108,7 +124,7 @@ func columnsOf(parsed *pprof.Profile) (columns []column) {
 		i := slices.IndexFunc(parsed.SampleType, func(t *pprof.ValueType) bool { return strings.HasPrefix(t.Type, known.name) })
 		if i >= 0 && !slices.ContainsFunc(columns, func(c column) bool { return c.measure == known.measure }) {
 			unit, scale := unitNamed(parsed.SampleType[i].Unit)
-			columns = append(columns, column{i, known.measure, unit, int64(scale)})
+			columns = append(columns, column{i, known.measure, unit, scale})
 		}
 	}
 	if columns == nil {
@@ -157,11 +173,11 @@ func (p *Pprof) add(parsed *pprof.Profile, only result.Measure) {
 			samples = sample.Value[counts]
 		}
 		for _, c := range columns {
-			b.Add(c.measure, c.unit, node, sample.Value[c.index]*c.scale, samples)
+			b.Add(c.measure, c.unit, node, weightOf(float64(sample.Value[c.index])*c.scale), samples)
 		}
 		for _, key := range sqlLabels {
 			if c, texts := columns[0], sample.Label[key]; len(texts) > 0 && c.unit == result.Nanoseconds && sample.Value[c.index] > 0 {
-				p.queries.Add(texts[0], 1, float64(sample.Value[c.index]*c.scale)/1e6)
+				p.queries.Add(texts[0], 1, float64(sample.Value[c.index])*c.scale/1e6)
 			}
 		}
 	}

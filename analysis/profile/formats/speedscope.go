@@ -1,8 +1,8 @@
 package formats
 
 import (
+	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -11,8 +11,7 @@ import (
 )
 
 type speedscopeFile struct {
-	Exporter string `json:"exporter"`
-	Shared   struct {
+	Shared struct {
 		Frames []speedscopeFrame `json:"frames"`
 	} `json:"shared"`
 	Profiles []speedscopeThread `json:"profiles"`
@@ -25,9 +24,10 @@ type speedscopeFrame struct {
 }
 
 type speedscopeThread struct {
-	Unit  string  `json:"unit"`
-	Start float64 `json:"startValue"`
-	End   float64 `json:"endValue"`
+	Unit string `json:"unit"`
+	// Start and End may be in quotes.
+	Start json.Number `json:"startValue"`
+	End   json.Number `json:"endValue"`
 	// A thread has stacks with weights, the outermost frame first, or else events that open and close frames.
 	Stacks  [][]int   `json:"samples"`
 	Weights []float64 `json:"weights"`
@@ -76,7 +76,7 @@ func (f speedscopeFrame) number(b *profile.Builder) int32 {
 	switch {
 	case f.Name == "CPU_TIME":
 		return running
-	case !isCode:
+	case !isCode || strings.Contains(assembly, " Args: "): // the heading of a process has its arguments
 		return heading
 	case method == "?":
 		return b.Frame(frameOf("("+assembly+")", "", 0))
@@ -88,10 +88,12 @@ func (f speedscopeFrame) number(b *profile.Builder) int32 {
 
 func (t *speedscopeThread) addTo(b *profile.Builder, frames []int32, measure result.Measure) error {
 	unit, scale := unitNamed(t.Unit)
+	start, _ := t.Start.Float64() // without them, the duration is unknown
+	end, _ := t.End.Float64()
 	if unit == result.Bytes {
 		measure = result.MeasureAllocations
-	} else if unit == result.Nanoseconds && t.End > t.Start {
-		b.Duration = max(b.Duration, result.Seconds(result.Round(min((t.End-t.Start)*scale, 1e18)/1e9)))
+	} else if unit == result.Nanoseconds && end > start {
+		b.Duration = max(b.Duration, result.Seconds(result.Round(min((end-start)*scale, 1e18)/1e9)))
 	}
 	type place struct {
 		node    int32
@@ -107,7 +109,7 @@ func (t *speedscopeThread) addTo(b *profile.Builder, frames []int32, measure res
 		return place{node: b.Call(at.node, frames[frame])}, nil
 	}
 	add := func(at place, weight float64, samples int64) {
-		scaled := int64(math.Round(min(max(weight*scale, 0), 1<<60)))
+		scaled := weightOf(weight * scale)
 		if b.Add(measure, unit, at.node, scaled, samples); at.running {
 			b.Add(result.MeasureCPU, unit, at.node, scaled, samples)
 		}

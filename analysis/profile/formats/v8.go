@@ -101,6 +101,9 @@ func (f v8Frame) frame() result.Frame {
 		}
 	}
 	frame := frameOf(f.Function, file, f.Line+1)
+	if file == "" {
+		frame.Line = 0
+	}
 	if f.Function == "" {
 		frame.Function = strings.Replace(fmt.Sprintf("(anonymous at %s)", frame.Place()), " at )", ")", 1)
 	}
@@ -111,10 +114,12 @@ func (f v8Frame) frame() result.Frame {
 func (v V8) addHeap(parent int32, allocations []v8Allocation) {
 	for _, a := range allocations {
 		node := v.b.Call(parent, v.b.Frame(a.Frame.frame()))
-		v.b.Add(result.MeasureInUse, result.Bytes, node, int64(a.Bytes), 0)
+		v.b.Add(result.MeasureInUse, result.Bytes, node, weightOf(a.Bytes), 0)
 		v.addHeap(node, a.Children)
 	}
 }
+
+var errNoTree = errors.New("its nodes do not form a tree")
 
 // addCPU gives every sample the same time. A long gap between two means that the process was not running.
 func (v V8) addCPU(file *jsonProfile) error {
@@ -126,12 +131,12 @@ func (v V8) addCPU(file *jsonProfile) error {
 	if err != nil {
 		return err
 	}
-	span := max(file.EndTime-file.StartTime, 0)
+	span := min(max(file.EndTime-file.StartTime, 0), 1e15) // in nanoseconds, that still fits a weight
 	unit, each := result.Nanoseconds, int64(1000*span/float64(max(total, 1)))
 	if each <= 0 {
 		unit, each = result.Samples, 1
 	}
-	v.b.Duration = max(v.b.Duration, result.Seconds(result.Round(min(span, 1e15)/1e6)))
+	v.b.Duration = max(v.b.Duration, result.Seconds(result.Round(span/1e6)))
 
 	type visit struct {
 		id     int64
@@ -140,7 +145,7 @@ func (v V8) addCPU(file *jsonProfile) error {
 	for queue := []visit{{file.Nodes[0].ID, 0}}; len(queue) > 0; queue = queue[1:] {
 		n, parent := byID[queue[0].id], queue[0].parent
 		if n == nil {
-			return errors.New("its nodes do not form a tree")
+			return errNoTree
 		}
 		delete(byID, n.ID)
 		node := parent
@@ -148,8 +153,11 @@ func (v V8) addCPU(file *jsonProfile) error {
 			frame, left := n.Frame.frame(), n.Hits
 			node = v.b.Call(parent, v.b.Frame(frame))
 			for _, at := range n.Lines {
+				if frame.File == "" { // native code is given its caller's lines
+					break
+				}
 				hits := max(min(at.Ticks, left), 0)
-				frame.Line, left = at.Line, left-hits
+				frame.Line, left = max(at.Line, 0), left-hits
 				v.b.Add(result.MeasureCPU, unit, v.b.Call(parent, v.b.Frame(frame)), hits*each, hits)
 			}
 			v.b.Add(result.MeasureCPU, unit, node, left*each, left)
@@ -157,6 +165,9 @@ func (v V8) addCPU(file *jsonProfile) error {
 		for _, child := range n.Children {
 			queue = append(queue, visit{child, node})
 		}
+	}
+	if len(byID) > 0 {
+		return errNoTree
 	}
 	return nil
 }
