@@ -27,8 +27,8 @@ type Client struct {
 func silent() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 func connect(ctx context.Context, wire transport.Interface) (_ *Client, err error) {
-	// Later protocols have no notifications/cancelled over HTTP, which is what stops a test on Ctrl-C.
-	session := client.NewClient(wire, client.WithLegacyProtocolOnly())
+	// Later protocols have no sessions, so a cancellation over HTTP could reach another client's call.
+	session := client.NewClient(wire, client.WithProtocolVersion("2025-11-25"))
 	defer func() {
 		if err != nil {
 			_ = session.Close() // the first error is the one that tells

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
+	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"perflab/analysis/result"
 )
@@ -81,7 +82,7 @@ func Dial(ctx context.Context, address, token string) (*Client, error) {
 	}
 	greeting, cancel := context.WithTimeout(ctx, greetingTime)
 	defer cancel()
-	c, err := connect(greeting, wire)
+	c, err := connect(greeting, cancelling{wire})
 	shown := location.Scheme + "://" + location.Host + location.Path // the rest may hold a credential
 	switch status := door.status.Load(); {
 	case err == nil:
@@ -96,6 +97,21 @@ func Dial(ctx context.Context, address, token string) (*Client, error) {
 		return nil, unavailable("Give the URL that `perflab serve` prints, which ends in /mcp.", "what answers at %s is not an MCP server", shown)
 	}
 	return nil, unavailable("Start the server with `perflab serve`, or leave out --server and perflab starts its own.", "the server at %s %s", shown, whyUnreachable(err))
+}
+
+// cancelling tells the server of a call that is given up. The library does so over stdio only, and a dropped connection stops no test.
+type cancelling struct{ *transport.StreamableHTTP }
+
+func (c cancelling) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	response, err := c.StreamableHTTP.SendRequest(ctx, request)
+	if err != nil && ctx.Err() != nil && request.Method == string(protocol.MethodToolsCall) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		notice := protocol.JSONRPCNotification{JSONRPC: protocol.JSONRPC_VERSION}
+		notice.Method, notice.Params.AdditionalFields = string(protocol.MethodNotificationCancelled), map[string]any{"requestId": request.ID}
+		_ = c.SendNotification(ctx, notice) // a server that has gone runs no test
+	}
+	return response, err
 }
 
 // bearer adds the token, and remembers the last status, which the library's errors hold only as text.
