@@ -39,6 +39,17 @@ func TestAnswersFromLogsInTheQuestionsLanguage(t *testing.T) {
 	}
 }
 
+func TestFollowsTheListingNotItsOwnNames(t *testing.T) {
+	t.Parallel()
+	c := &agent.Conversation{Question: "Hit localhost:1/a with twelve users", Tools: []agent.Tool{{
+		Name: "benchmark_site", Schema: json.RawMessage(`{"properties":{"site_url":{"type":"string"},"concurrency":{"type":"integer"}}}`),
+	}}}
+	turn, err := builtIn(t).Next(t.Context(), c)
+	if err != nil || len(turn.Calls) != 1 || turn.Calls[0].Tool != "benchmark_site" || string(turn.Calls[0].Arguments) != `{"concurrency":12,"site_url":"localhost:1/a"}` {
+		t.Errorf("%+v, %v", turn, err)
+	}
+}
+
 func TestWaitsForTestsAndReportsOnThem(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, 0)

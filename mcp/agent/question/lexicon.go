@@ -32,7 +32,7 @@ var lexicon = []struct {
 	{"measure", "load test*|loadtest*|stress*|bench*|measur*|how fast|how quick*|throughput|latency|p90|p95|p99|response time*|performance|perform|speed of|under load|hit|hammer*|send|fire|blast|put load|压测|压一|压力测试|负载|性能|测量|测一|测下|吞吐|延迟|响应时间|多快|发送", ""},
 	{"test", "test|testing|测试", ""},
 	{Compare, "compar*|versus|vs|faster|slower|quicker|better|worse|differ*|diff|regress*|grew|beat*|比较|对比|相比|更快|更慢|哪个快|哪个好|区别|差异|退化|回归|变慢|比", ""},
-	{Cause, "why|diagnos*|cause*|reason*|bottleneck*|wrong|investigat*|troubleshoot*|explain*|what makes|holding|为什么|为何|为啥|原因|根因|诊断|瓶颈|排查|怎么回事|怎么了", ""},
+	{Cause, "why|diagnos*|cause*|reason*|bottleneck*|wrong|investigat*|troubleshoot*|explain*|what makes|limiting|holding|为什么|为何|为啥|原因|根因|诊断|瓶颈|排查|怎么回事|怎么了", ""},
 	{"capacity", "capacity|max|maximum|highest|peak|sustain*|can take|can handle|how much load|how much traffic|how many requests|how many rps|breaking point|ceiling|what rate|how far|容量|最多|最大|最高|极限|上限|扛|承受|支撑", ""},
 	{"incident", "log|logs|logged|error*|fail*|exception*|crash*|broke|broken|down|outage*|incident*|timeout*|timing out|time out|health*|wrong|happen*|problem*|issue*|trouble|going on|up with|ok|okay|not working|怎么样|情况|5xx|500*|502*|503*|504*|日志|错误|报错|失败|异常|故障|超时|崩溃|挂了|问题|出错|正常|健康", ""},
 	{"service", "services|哪些服务|什么服务|所有服务|服务列表|的服务", ""},

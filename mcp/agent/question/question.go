@@ -76,7 +76,7 @@ func (q *Question) readIdioms() {
 	q.rest = pattern(`\b(?:just|already) started (?:an? |the )?(?:load )?(?:test|run)|\b(?:running|current) (?:load )?test(?: of| on)|刚才?启动的?了?(?:一个)?(?:测试|压测)`).ReplaceAllString(q.rest, " status of the last test ")
 	q.rest = pattern(`\b(?:when|once|until) (?:it|that|the test)(?: is|'s| has)? (?:over|done|finishe[sd]|end(?:s|ed))|结束后|跑完后`).ReplaceAllString(q.rest, " wait ")
 	q.rest = pattern(`\bN\s*\+\s*1\b`).ReplaceAllString(q.rest, " sql ")
-	if len(q.URLs) == 2 && pattern(`\b(?:test|bench|measur|help|improv|against)|压测|测试`).MatchString(q.rest) {
+	if len(q.URLs) == 2 && pattern(`\b(?:test|bench|measur|help|improv|against|which)|压测|测试|哪个`).MatchString(q.rest) {
 		q.rest += " compare "
 	}
 	q.rest = pattern(`\b(?:max\w*|peak|highest|top)\s+(?:\w+\s+)?(?:throughput|load)|(?:最大|最高|极限)的?(?:吞吐|负载|性能)`).ReplaceAllString(q.rest, " capacity ")
