@@ -89,6 +89,7 @@ func (s *side) contender() result.Contender {
 	t := &s.total.Tally
 	c := result.Contender{Target: s.target, Runs: s.runs, Counts: t.Counts, Statuses: map[int]int64{}, Failures: map[result.Failure]int64{}}
 	c.Reconnects, c.Replayed, c.Errors = t.Reconnects, t.Replayed, slices.Clone(t.Errors[:min(len(t.Errors), 2)])
+	c.Breakdown = result.BreakdownOf(&s.total)
 	maps.Copy(c.Statuses, t.Statuses)
 	maps.Copy(c.Failures, t.Failures)
 	if t.Succeeded > 0 {

@@ -20,8 +20,12 @@ const (
 
 // Condition is a comparison such as p99<200ms.
 type Condition struct {
-	text   string
+	text string
+	// Step is the one of a plan that the condition is about, as in "login: p99<200ms". Without one it is about all.
+	Step   string
 	metric string
+	// ofStream is first_event or gap, as in first_event_p95<500ms, and empty for the latency of whole replies.
+	ofStream string
 	// quantile is set for a percentile.
 	quantile float64
 	op       string
@@ -62,7 +66,14 @@ func Parse(text string) (Condition, error) {
 	bad := func(reason string) (Condition, error) {
 		return c, result.Invalidf("the condition %q %s", result.Clip(text, 80), reason).WithFix(syntaxFix)
 	}
-	compact := strings.ToLower(strings.Join(strings.Fields(text), ""))
+	colon := strings.LastIndexByte(text, ':')
+	c.Step = strings.TrimSpace(text[:max(colon, 0)])
+	compact := strings.ToLower(strings.Join(strings.Fields(text[colon+1:]), ""))
+	for _, name := range []string{"first_event", "gap"} {
+		if rest, found := strings.CutPrefix(compact, name+"_"); found && c.Step == "" {
+			c.ofStream, compact = name, rest
+		}
+	}
 	at := strings.IndexAny(compact, "<>=")
 	if at < 0 {
 		return bad("has no < or >; in a shell, put it in quotes")
@@ -133,7 +144,13 @@ type reading struct {
 
 // read fails when the segment has no samples of the metric.
 func (c Condition) read(s *result.Segment) (reading, bool) {
+	if c.Step != "" {
+		s = s.OfStep(c.Step)
+	}
 	t := &s.Tally
+	if c.ofStream != "" {
+		t = &result.Tally{Latency: map[string]result.Histogram{"first_event": t.Stream.First, "gap": t.Stream.Gaps}[c.ofStream]}
+	}
 	switch c.metric {
 	case metricErrors:
 		return reading{value: t.ErrorPct(), text: result.FormatPct(t.ErrorPct())}, t.Sent > 0

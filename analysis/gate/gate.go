@@ -38,6 +38,11 @@ func Evaluate(thresholds []Condition, s *result.Segment, endedEarly bool) []resu
 	} else if t.ErrorPct() > tolerated {
 		fail("errors<=1%", "errors is %s; a threshold on errors would allow more", result.FormatPct(t.ErrorPct()))
 	}
+	for _, step := range t.Steps {
+		if step.Part == result.SetUp && step.ErrorPct() > tolerated {
+			fail("set up", "the step %s failed %s of %s", step.Name, result.FormatCount(step.Failed), result.Plural(step.Sent, "time"))
+		}
+	}
 	if float64(t.Unfinished)*100 > tolerated*float64(t.Sent) {
 		fail("requests finished", "%s of %s had no reply by the end", result.FormatCount(t.Unfinished), result.Plural(t.Sent, "request"))
 	}
@@ -47,7 +52,7 @@ func Evaluate(thresholds []Condition, s *result.Segment, endedEarly bool) []resu
 // errorLimit is the strictest upper bound that the thresholds put on errors.
 func errorLimit(thresholds []Condition) (limit float64, bounded bool) {
 	for _, c := range thresholds {
-		if c.metric == metricErrors && c.op[0] != '>' && (!bounded || c.limit < limit) {
+		if c.metric == metricErrors && c.Step == "" && c.op[0] != '>' && (!bounded || c.limit < limit) {
 			limit, bounded = c.limit, true
 		}
 	}

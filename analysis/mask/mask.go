@@ -24,7 +24,7 @@ var (
 	words = lazy(`[A-Z]?[a-z]+|[A-Z]+`)
 
 	// references matches a value that holds nothing but ${NAME}s and what frames them: "Bearer ${T}", "id=${A}; k=${B}".
-	references = lazy(`^(?:[A-Za-z]+ +|[\w.@-]+[=:])?\$\{\w+\}(?:[;: ]*(?:[\w.-]+=)?\$\{\w+\})*$`)
+	references = lazy(`^(?:[A-Za-z]+ +|[\w.@-]+[=:])?\$\{[^{}]+\}(?:[;: ]*(?:[\w.-]+=)?\$\{[^{}]+\})*$`)
 
 	// Each finds a name in its first group and the value in whichever later group matched.
 	fieldPatterns = []func() *regexp.Regexp{

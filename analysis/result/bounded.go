@@ -27,11 +27,11 @@ func (r Result) Bounded() Result {
 		func() { r.Request, r.Rival = r.Request.clipped(500, 20), r.Rival.clipped(500, 20) },
 		func() { r.Request, r.Rival = r.Request.clipped(100, 5), r.Rival.clipped(100, 5) },
 		func() { r.Run.shorten(2); r.Logged = r.Logged.shortened() },
-		func() { r.Profile = r.Shortened(12) },
+		func() { r.Profile = r.Shortened(12); r.shortenSteps(12) },
 		func() { r.Profile = r.Shortened(8) },
 		func() { r.Run.shorten(0); r.Comparison.shorten() },
-		func() { r.Profile = r.Shortened(4) },
-		func() { r.Profile = r.Shortened(1) },
+		func() { r.Profile = r.Shortened(4); r.shortenSteps(5) },
+		func() { r.Profile = r.Shortened(1); r.shortenSteps(2) },
 		func() { r.Request, r.Rival, r.Load, r.Notes = nil, nil, nil, r.Notes[:min(len(r.Notes), 2)] },
 		func() { r.Findings, r.Gates = r.Findings[:min(len(r.Findings), 3)], failedFirst(r.Gates, 10) },
 		func() { r.Findings, r.Curve = r.Findings[:min(len(r.Findings), 1)], r.Curve[max(len(r.Curve)-20, 0):] },
@@ -41,6 +41,12 @@ func (r Result) Bounded() Result {
 		}
 	}
 	return r
+}
+
+func (r *Result) shortenSteps(most int) {
+	if r.Breakdown = r.shortened(most); r.Comparison != nil {
+		r.Baseline.Breakdown, r.Candidate.Breakdown = r.Baseline.shortened(most/2), r.Candidate.shortened(most/2)
+	}
 }
 
 func failedFirst(gates []Gate, limit int) []Gate {
@@ -57,7 +63,7 @@ func (r *Request) clipped(length, items int) *Request {
 		return nil
 	}
 	c := *r
-	c.URL, c.Body = Clip(c.URL, length), Clip(c.Body, length)
+	c.URL, c.Body, c.Plan = Clip(c.URL, length), Clip(c.Body, length), Clip(c.Plan, length)
 	for _, list := range []*[]string{&c.Headers, &c.ExpectBody, &c.ExpectJSON} {
 		*list = slices.Clone((*list)[:min(len(*list), items)])
 		for i, text := range *list {

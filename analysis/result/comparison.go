@@ -82,6 +82,7 @@ type Contender struct {
 	BodyBytes *float64 `json:"mean_body_bytes,omitempty"`
 	WarmUp    *WarmUp  `json:"warm_up,omitempty"`
 	Server    *Server  `json:"server,omitempty"`
+	Breakdown
 }
 
 // Comparison is the body of a comparison, and of a run that repeated an earlier one.

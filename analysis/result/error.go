@@ -32,10 +32,19 @@ type Error struct {
 	Fix     string `json:"fix"`
 	// Nearest are the names that may have been meant.
 	Nearest []string `json:"nearest,omitempty"`
+	// Mistakes lists all that is wrong with a file. Message and Fix are those of the first.
+	Mistakes []Mistake `json:"mistakes,omitempty"`
 	// Limit is the most that the flag named in Fix may be, where that was exceeded.
 	Limit float64 `json:"-"`
 	// Hosts is set where a person's yes to them would remove the error. Message then says what they would allow.
 	Hosts []string `json:"-"`
+}
+
+// Mistake is one fault in a file. Its fix may quote the file.
+type Mistake struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -23,6 +23,7 @@ const (
 	FailRedirects   Failure = "bad_redirect"
 	FailStatus      Failure = "unexpected_status"
 	FailCheck       Failure = "check_failed"
+	FailExtract     Failure = "extraction_failed"
 
 	// These two are limits of this machine. Their requests count as not sent.
 	FailDescriptors Failure = "out_of_descriptors"

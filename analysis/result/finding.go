@@ -23,6 +23,7 @@ const (
 	CauseRateNotMet       Cause = "rate_not_met"
 	CauseRedirects        Cause = "redirects"
 	CauseCacheHits        Cause = "cache_hits"
+	CauseSetUp            Cause = "setup_failed"
 	CauseCarryOver        Cause = "carry_over"
 )
 

@@ -63,14 +63,23 @@ func (s Span) Mean() time.Duration {
 // Meter records durations without allocating, and hands them on as a Histogram.
 // The zero value is ready, and takes its 230 KB on first use.
 type Meter struct {
-	span  Span
-	dense *hdr.Histogram
+	// Coarse keeps two digits, in a seventh of the memory.
+	Coarse bool
+	span   Span
+	dense  *hdr.Histogram
+}
+
+func (m *Meter) digits() int {
+	if m.Coarse {
+		return intervalDigits
+	}
+	return totalDigits
 }
 
 // Record counts one duration.
 func (m *Meter) Record(d time.Duration) {
 	if m.dense == nil {
-		m.dense = hdr.New(int64(finestTime), int64(longestTime), totalDigits)
+		m.dense = hdr.New(int64(finestTime), int64(longestTime), m.digits())
 	}
 	d = min(max(d, 0), longestTime)
 	m.span.Add(d)
@@ -82,7 +91,7 @@ func (m *Meter) DrainInto(h *Histogram) {
 	if m.span.Count == 0 {
 		return
 	}
-	h.prepare(totalDigits)
+	h.prepare(m.digits())
 	h.buckets.MergeFrom(m.dense)
 	h.span.Merge(m.span)
 	m.dense.Reset()

@@ -22,7 +22,13 @@ const Mask = "***"
 // Request says what to send and how to reach the server. It is stored with
 // ${NAME} unexpanded and with credentials masked.
 type Request struct {
-	URL    string `json:"url"`
+	// With a plan, URL is its base, and the headers and checks below apply to every step.
+	URL string `json:"url"`
+	// A plan comes as a file or as text. Digest tells whether the file has changed since.
+	PlanFile string `json:"plan_file,omitempty"`
+	Plan     string `json:"plan,omitempty"`
+	Digest   string `json:"plan_digest,omitempty"`
+
 	Method string `json:"method,omitempty"`
 	// Headers are written as for curl: "Name: value".
 	Headers    []string `json:"headers,omitempty"`
@@ -64,7 +70,12 @@ type Request struct {
 }
 
 // Files points to the fields that name files.
-func (r *Request) Files() []*string { return []*string{&r.BodyFile, &r.CACert, &r.Cert, &r.Key} }
+func (r *Request) Files() []*string {
+	return []*string{&r.PlanFile, &r.BodyFile, &r.CACert, &r.Cert, &r.Key}
+}
+
+// Planned reports whether r is a plan, and no single URL.
+func (r *Request) Planned() bool { return r.PlanFile != "" || r.Plan != "" }
 
 // Load says how hard to send, with every default filled in.
 type Load struct {
@@ -78,6 +89,10 @@ type Load struct {
 	// Rate is arrivals a second. Without one, each user sends as soon as it has its reply.
 	Rate    float64 `json:"rate,omitempty"`
 	Poisson bool    `json:"poisson,omitempty"`
+	// Stages vary the rate if there is one, and else the users. Rate or Users is then their peak.
+	Stages Stages `json:"stages,omitempty"`
+	// Think says that users pause between steps as their plan has it.
+	Think bool `json:"think_time,omitempty"`
 	// RateCap holds back users that would otherwise exceed an agent's cap.
 	RateCap float64 `json:"rate_cap,omitempty"`
 	WarmUp  Seconds `json:"warm_up_seconds,omitempty"`

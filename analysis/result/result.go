@@ -94,6 +94,8 @@ type Result struct {
 	*Profile
 	// Prepared stands in for the Profile that a program has yet to record.
 	Prepared *Prepared `json:"prepared,omitempty"`
+	// Breakdown is set where a plan was sent. A comparison has one for each side instead.
+	Breakdown
 	// Curve has the steps of a diagnosis or a capacity search.
 	Curve []Step `json:"curve,omitempty"`
 	// Server is what was watched of the target. A comparison has one for each side instead.

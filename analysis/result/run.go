@@ -109,6 +109,8 @@ type Run struct {
 	Statuses       map[int]int64     `json:"status_codes"`
 	Failures       map[Failure]int64 `json:"errors"`
 
+	Stream *Stream `json:"stream,omitempty"`
+
 	Traffic
 	Phases       Phases           `json:"phases_ms,omitzero"`
 	ServerTiming map[string]Phase `json:"server_timing_ms,omitempty"`
@@ -141,6 +143,7 @@ func RunOf(s *Segment) *Run {
 		Histogram:      barsOf(t.Latency),
 		Statuses:       map[int]int64{},
 		Failures:       map[Failure]int64{},
+		Stream:         streamOf(&t.Stream, measured),
 		Traffic:        t.Traffic,
 		Phases:         Phases{phaseOf(t.DNS), phaseOf(t.Connect), phaseOf(t.TLS), phaseOf(t.FirstByte), phaseOf(t.Download)},
 		ServerTiming:   map[string]Phase{},

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -67,12 +69,25 @@ func (t *Traffic) Merge(other Traffic) {
 // Sample is one request, kept as an example.
 type Sample struct {
 	Time    time.Time `json:"time"`
+	Step    string    `json:"step,omitempty"`
 	Latency float64   `json:"latency_ms"`
 	Status  int       `json:"status,omitempty"`
 	Failure Failure   `json:"error,omitempty"`
 	Detail  string    `json:"detail,omitempty"`
 	TraceID string    `json:"trace_id,omitempty"`
 	Body    string    `json:"body,omitempty"`
+}
+
+// String says why the request failed.
+func (s Sample) String() string {
+	text := cmp.Or(s.Detail, string(s.Failure))
+	if s.Failure == FailStatus {
+		text = "unexpected status " + strconv.Itoa(s.Status)
+	}
+	if body := strings.Join(strings.Fields(s.Body), " "); body != "" {
+		text += " " + strconv.Quote(body)
+	}
+	return text
 }
 
 // Sighting counts a kind of reply and keeps one example of it.
@@ -122,6 +137,11 @@ type Tally struct {
 	// BodyBytes sums the bodies of successes.
 	BodyBytes int64 `json:"body_bytes"`
 
+	// Steps also has those that set up and tear down, which no other count includes.
+	Steps      []StepTally `json:"steps,omitempty"`
+	Iterations Iterations  `json:"iterations,omitzero"`
+	Stream     StreamTally `json:"stream,omitzero"`
+
 	Redirects Sighting `json:"redirects"`
 	CacheHits Sighting `json:"cache_hits"`
 	Slowest   []Sample `json:"slowest,omitempty"`
@@ -160,6 +180,12 @@ func (t *Tally) Merge(other *Tally) {
 		t.AddServerTiming(name, other.ServerTiming[name])
 	}
 	t.BodyBytes += other.BodyBytes
+
+	t.Steps = MergeSteps(t.Steps, other.Steps)
+	t.Iterations = Iterations{t.Iterations.Succeeded + other.Iterations.Succeeded, t.Iterations.Failed + other.Iterations.Failed}
+	t.Stream.Events += other.Stream.Events
+	t.Stream.First.Merge(other.Stream.First)
+	t.Stream.Gaps.Merge(other.Stream.Gaps)
 
 	t.Redirects.Merge(other.Redirects)
 	t.CacheHits.Merge(other.CacheHits)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"perflab/analysis/result"
 	"perflab/engine/wire"
 )
 
@@ -24,15 +25,21 @@ type arrivals struct {
 	poisson bool
 	count   int64
 	due     float64
+	stages  result.Stages
+	// accrued is how far the rate has to add up for the next arrival.
+	accrued float64
 }
 
 // advance moves on to the next arrival. Even ones are computed from their
 // number, so that rounding never adds up.
 func (a *arrivals) advance() {
 	if a.count++; a.poisson {
-		a.due += rand.ExpFloat64() / a.rate
+		a.accrued += rand.ExpFloat64()
 	} else {
-		a.due = float64(a.count) / a.rate
+		a.accrued = float64(a.count)
+	}
+	if a.due = a.accrued / a.rate; a.stages != nil {
+		a.due = min(a.stages.Accrues(a.accrued), never.Seconds()/2)
 	}
 }
 
@@ -69,10 +76,6 @@ func newPacedSchedule(s *segment) *pacedSchedule {
 }
 
 func (p *pacedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
-	if u.fresh {
-		u.fresh = false
-		p.join(u)
-	}
 	for arrival = range p.backlog {
 		now = wire.Now()
 		if now-arrival > lastCall {
@@ -93,7 +96,10 @@ func (*pacedSchedule) waits() bool { return true }
 func (p *pacedSchedule) pace(sending context.Context) {
 	s := p.segment
 	p.starting.Add(s.users.Load())
-	timetable := arrivals{rate: s.load.Rate, poisson: s.load.Poisson}
+	timetable := arrivals{rate: s.load.Rate, poisson: s.load.Poisson, stages: s.load.Stages}
+	if s.load.Stages != nil {
+		timetable.due = s.load.Stages.Accrues(0)
+	}
 	dueAt := func() time.Duration { return s.start + time.Duration(timetable.due*float64(time.Second)) }
 	counted := func() bool { return s.load.Requests > 0 && timetable.count >= s.load.Requests }
 
@@ -149,10 +155,13 @@ func (p *pacedSchedule) grow() {
 	}
 }
 
-// join connects a user before it takes an arrival, which another user may be free for sooner.
+// join connects a user, and sets it up, before it takes an arrival, which another user may be free for sooner.
 func (p *pacedSchedule) join(u *user) {
 	defer p.starting.Add(-1)
 	s := p.segment
+	if u.actor != nil {
+		defer u.prepare(s.inFlight)
+	}
 	if s.runner.plan.Options.NewConnections || !u.connect(s.inFlight, s.load.Timeout.Duration()) || u.x.Connections == 0 {
 		return
 	}
@@ -167,8 +176,11 @@ func (p *pacedSchedule) finish(sending context.Context) {
 		time.Sleep(time.Millisecond)
 	}
 	close(p.backlog)
+	p.segment.stopSending()
 	for range p.backlog {
-		p.shard.notSent(1)
+		if !p.segment.runner.source.exhausted.Load() { // then there was nothing left to send
+			p.shard.notSent(1)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"perflab/analysis/mask"
 	"perflab/analysis/result"
+	"perflab/engine/plan"
 	"perflab/engine/wire"
 )
 
@@ -18,11 +19,11 @@ type recorder struct {
 	silences silences
 }
 
-func newRecorder(secrets *mask.Masker, cores int) *recorder {
+func newRecorder(p *plan.Plan, cores int) *recorder {
 	const mostShards = 32
-	r := &recorder{secrets: secrets}
+	r := &recorder{secrets: p.Secrets}
 	for range min(cores, mostShards) {
-		r.shards = append(r.shards, &shard{})
+		r.shards = append(r.shards, &shard{steps: stepMeters(p)})
 	}
 	return r
 }
@@ -49,30 +50,41 @@ func (r *recorder) successes() (count int64, last time.Duration) {
 
 // take moves all that was recorded since the last call into t, with its texts masked.
 func (r *recorder) take(t *result.Tally) {
-	const longest = 200
 	for _, s := range r.shards {
 		s.take(t, &r.silences)
 	}
 	r.silences.drainInto(&t.Silences)
-	clean := func(text *string) {
-		if *text != "" {
-			*text = result.Clip(strings.ToValidUTF8(r.secrets.Start(*text), "\uFFFD"), longest)
-		}
-	}
-	clean(&t.Redirects.Example)
-	clean(&t.CacheHits.Example)
+	r.cleanText(&t.Redirects.Example)
+	r.cleanText(&t.CacheHits.Example)
 	timings := t.ServerTiming
 	t.ServerTiming = nil
 	for name, span := range timings {
-		clean(&name)
+		r.cleanText(&name)
 		t.AddServerTiming(name, span)
 	}
 	for _, samples := range [][]result.Sample{t.Slowest, t.Errors} {
 		for i := range samples {
-			clean(&samples[i].Body)
-			clean(&samples[i].Detail)
-			clean(&samples[i].TraceID)
+			r.clean(&samples[i])
 		}
+	}
+	for i, step := range t.Steps {
+		if step.Error != nil {
+			t.Steps[i].Error = new(*step.Error)
+			r.clean(t.Steps[i].Error)
+		}
+	}
+}
+
+func (r *recorder) clean(sample *result.Sample) {
+	r.cleanText(&sample.Body)
+	r.cleanText(&sample.Detail)
+	r.cleanText(&sample.TraceID)
+}
+
+func (r *recorder) cleanText(text *string) {
+	const longest = 200
+	if *text != "" {
+		*text = result.Clip(strings.ToValidUTF8(r.secrets.Start(*text), "\uFFFD"), longest)
 	}
 }
 
@@ -86,6 +98,9 @@ type shard struct {
 	latency, opening, failureLatency, serviceTime, lateness result.Meter
 	statuses                                                [1000]int64
 	timings                                                 []serverTiming
+	// steps is nil for a single URL.
+	steps                 []stepMeter
+	firstEvent, eventGaps result.Meter
 	// heard has an instant from each millisecond in which a reply came.
 	heard     []time.Duration
 	lastHeard time.Duration
@@ -106,6 +121,7 @@ func (s *shard) take(t *result.Tally, silences *silences) {
 	s.failureLatency.DrainInto(&t.FailureLatency)
 	s.serviceTime.DrainInto(&t.ServiceTime)
 	s.lateness.DrainInto(&t.Lateness)
+	s.takeSteps(t)
 	for status, count := range &s.statuses {
 		if count > 0 {
 			result.AddCount(&t.Statuses, status, count)
@@ -158,8 +174,19 @@ func (s *shard) recordTraffic(x *wire.Exchange) {
 	}
 }
 
-// record counts one request, whose latency runs from arrival. first marks a user's first of the segment.
-func (s *shard) record(x *wire.Exchange, arrival time.Duration, first, unfinished bool) {
+// outcome is what an Exchange does not say about a request.
+type outcome struct {
+	// arrival is when its latency starts. first marks a user's first of the segment.
+	arrival           time.Duration
+	first, unfinished bool
+	// These are for a plan that is not fixed. last says that the request ends an iteration, which may have failed.
+	actor        *actor
+	step         int
+	last, failed bool
+}
+
+// record counts one request of the load.
+func (s *shard) record(x *wire.Exchange, o *outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := &s.tally
@@ -174,18 +201,24 @@ func (s *shard) record(x *wire.Exchange, arrival time.Duration, first, unfinishe
 		s.recordReply(x)
 	}
 
-	latency := x.Done - arrival
+	latency := x.Done - o.arrival
+	if s.steps != nil {
+		s.recordStep(x, o, latency)
+	}
+	if x.Events.Count > 0 {
+		s.recordEvents(&x.Events, o.arrival)
+	}
 	switch {
 	case x.Failure == "":
-		s.recordSuccess(x)
-	case unfinished:
+		s.recordSuccess(x, o.actor)
+	case o.unfinished:
 		t.Unfinished++
 		t.Censored.Add(latency)
 	default:
 		t.Failed++
 		result.AddCount(&t.Failures, x.Failure, 1)
 		if s.seen.WantsError(x.Failure, x.Status) {
-			sample := sampleOf(x, latency)
+			sample := s.sampleOf(x, latency, o.step, o.actor)
 			s.seen.Errors, t.Errors = append(s.seen.Errors, sample), append(t.Errors, sample)
 		}
 		if x.Failure != result.FailTimeout {
@@ -197,13 +230,13 @@ func (s *shard) record(x *wire.Exchange, arrival time.Duration, first, unfinishe
 	s.latency.Record(latency)
 	if s.fixedRate {
 		s.serviceTime.Record(x.Done - x.Start)
-	} else if first {
+	} else if o.first {
 		s.opening.Record(latency)
 	}
 	// The margin keeps a latency that creeps upwards from making every request a sample.
 	const margin = 1.01 * float64(time.Millisecond)
 	if slowest := s.seen.Slowest; x.Failure == "" && (len(slowest) < result.SlowSamples || float64(latency) > margin*slowest[len(slowest)-1].Latency) {
-		sample := sampleOf(x, latency)
+		sample := s.sampleOf(x, latency, o.step, o.actor)
 		s.seen.AddSlow(sample)
 		t.AddSlow(sample)
 	}
@@ -219,7 +252,7 @@ func (s *shard) recordReply(x *wire.Exchange) {
 		t.Protocol = "HTTP/2"
 	}
 	t.FirstByte.Add(x.FirstByte - x.Sent)
-	if x.Err == nil || x.Failure == result.FailCheck {
+	if x.Err == nil || x.Failure == result.FailCheck || x.Failure == result.FailExtract {
 		t.Download.Add(x.Done - x.FirstByte)
 	}
 	if len(x.Header.ServerTiming) > 0 {
@@ -227,26 +260,27 @@ func (s *shard) recordReply(x *wire.Exchange) {
 	}
 }
 
-func (s *shard) recordSuccess(x *wire.Exchange) {
+func (s *shard) recordSuccess(x *wire.Exchange, a *actor) {
 	t := &s.tally
 	t.Succeeded++
 	t.BodyBytes += x.BodySize
 	s.succeeded, s.lastSuccess = s.succeeded+1, max(s.lastSuccess, x.Done)
 	if isRedirect(x) {
-		sight(&t.Redirects, x.Header.Location)
+		sight(&t.Redirects, x.Header.Location, a)
 	}
 	if len(x.Header.CacheHit) > 0 {
-		sight(&t.CacheHits, x.Header.CacheHit)
+		sight(&t.CacheHits, x.Header.CacheHit, a)
 	}
 }
 
-func sight(s *result.Sighting, example []byte) {
+func sight(s *result.Sighting, example []byte, a *actor) {
 	if s.Count++; s.Example == "" {
-		s.Example = string(example)
+		s.Example = a.secrets(true).Echoes(string(example))
 	}
 }
 
-func sampleOf(x *wire.Exchange, latency time.Duration) result.Sample {
+// sampleOf masks what only the user knows. The plan's own credentials are masked later, off the path of the load.
+func (s *shard) sampleOf(x *wire.Exchange, latency time.Duration, step int, a *actor) result.Sample {
 	const bodyStart = 512
 	sample := result.Sample{
 		Time: time.Now().Add(-latency).UTC().Truncate(time.Microsecond), Latency: result.Millis(latency),
@@ -260,5 +294,9 @@ func sampleOf(x *wire.Exchange, latency time.Duration) result.Sample {
 		sample.Body = string(body[:min(len(body), bodyStart)])
 		return nil
 	})
+	if s.steps != nil {
+		own := a.secrets(true)
+		sample.Step, sample.Body, sample.Detail = s.steps[step].Name, own.Start(sample.Body), own.Echoes(sample.Detail)
+	}
 	return sample
 }

@@ -22,7 +22,9 @@ type hop struct {
 	from     *wire.Request
 	status   int
 	location string
-	to       *wire.Request
+	// written counts the headers of to that are no cookies from the jar.
+	written int
+	to      *wire.Request
 }
 
 func isRedirect(x *wire.Exchange) bool {
@@ -35,9 +37,15 @@ func isRedirect(x *wire.Exchange) bool {
 }
 
 // follow goes on from the reply in u.x to the end of its redirects, within the same timeout.
-func (u *user) follow(ctx context.Context, req *wire.Request) {
-	x := &u.x
-	for n := 0; x.Err == nil && isRedirect(x); n++ {
+func (u *user) follow(ctx context.Context, step *plan.Step, req *wire.Request) {
+	x, a, written := &u.x, u.actor, len(step.Message.Header)
+	for n := 0; x.Err == nil; n++ {
+		if a != nil {
+			a.keepCookies(&req.Message, &x.Header)
+		}
+		if !isRedirect(x) {
+			return
+		}
 		if n == maxRedirects {
 			x.Failure, x.Err = result.FailRedirects, errTooManyRedirects
 			return
@@ -46,14 +54,20 @@ func (u *user) follow(ctx context.Context, req *wire.Request) {
 			u.hops = append(u.hops, hop{})
 		}
 		h := &u.hops[n]
-		if h.from != req || h.status != x.Status || h.location != string(x.Header.Location) {
-			message, err := redirected(req.Message, x.Status, string(x.Header.Location))
+		if a != nil || h.from != req || h.status != x.Status || h.location != string(x.Header.Location) {
+			message := req.Message
+			message.Header = message.Header[:written]
+			message, err := redirected(message, x.Status, string(x.Header.Location))
 			if err != nil {
 				x.Failure, x.Err = result.FailRedirects, err
 				return
 			}
-			*h = hop{req, x.Status, string(x.Header.Location), u.runner.client.Prepare(message)}
+			if written = len(message.Header); a != nil && a.jar != nil {
+				a.jar.addTo(&message)
+			}
+			*h = hop{req, x.Status, string(x.Header.Location), written, u.runner.client.Prepare(message)}
 		}
+		written = h.written
 		req = h.to
 		x.Followed++
 		u.conn(req.Origin).Do(ctx, req, x)

@@ -26,6 +26,9 @@ type Reading struct {
 // Outcome is what only the end of a segment can tell: see result.Segment.
 type Outcome struct {
 	Measured, Overrun time.Duration
+	// Exhausted says that the plan's data has run out. Error is set if the segment could not be sent.
+	Exhausted bool
+	Error     *result.Error
 }
 
 // Runner sends one plan. Its users keep their connections from one segment to
@@ -35,11 +38,19 @@ type Runner struct {
 	source   *source
 	recorder *recorder
 	*crew
+	// actors belong to the users of the same number, under the crew's lock.
+	actors []*actor
+	// keeper sends the steps that run once.
+	keeper  *user
+	timeout time.Duration
+	joined  bool
 }
 
 // crew is the users and their connections.
 type crew struct {
 	client *wire.Client
+	// sequence counts the generated numbers, so that two plans on one server never repeat one.
+	sequence atomic.Int64
 
 	mu    sync.Mutex
 	users []*user
@@ -54,7 +65,10 @@ func New(p *plan.Plan, network wire.Network) *Runner {
 // turns with r on the same connections. A server's workers differ in speed and
 // keep their connections, so two plans with their own could differ by that alone.
 func (r *Runner) With(p *plan.Plan) *Runner {
-	return &Runner{plan: p, crew: r.crew, source: newSource(p, r.client), recorder: newRecorder(p.Secrets, runtime.GOMAXPROCS(0))}
+	with := &Runner{plan: p, crew: r.crew, source: newSource(p, r.client), recorder: newRecorder(p, runtime.GOMAXPROCS(0))}
+	with.keeper = &user{runner: with, shard: with.recorder.shard(0), actor: with.newActor(0)}
+	with.keeper.x.Header.Wanted = r.client.Wanted
+	return with
 }
 
 // Run sends one segment of load, and hands emit a Reading every 250 ms and at
@@ -63,7 +77,21 @@ func (r *Runner) With(p *plan.Plan) *Runner {
 func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading)) Outcome {
 	r.recorder.begin(load.Rate > 0)
 	reserveDescriptors(load.Users)
+	abandon := context.AfterFunc(ctx, r.Close) // a stop does not wait for a slow set-up
+	defer abandon()
+	_, problem := r.SetUp(ctx, load.Timeout.Duration())
+	if problem == nil && !r.plan.Fixed() && load.Users > 0 {
+		// If the first user cannot log in, hardly any will.
+		if failure, _ := r.user(0).prepare(ctx); failure != nil && !r.actors[0].setUp {
+			problem = r.setUpError(failure)
+		}
+	}
+	if problem != nil && ctx.Err() == nil {
+		newSegment(r, load).read(emit)
+		return Outcome{Error: problem}
+	}
 	r.connect(ctx, load)
+	abandon()
 	if load.Settle > 0 {
 		sleep(ctx, load.Settle.Duration())
 	}
@@ -83,6 +111,7 @@ func (r *Runner) Close() {
 	for _, u := range r.users {
 		u.close()
 	}
+	r.keeper.close()
 }
 
 // user takes the nth user into r's service, and creates it if need be.
@@ -90,10 +119,16 @@ func (r *Runner) user(n int) *user {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.users) <= n {
-		r.users = append(r.users, &user{})
+		r.users = append(r.users, &user{number: len(r.users)})
 	}
 	u := r.users[n]
-	u.runner, u.shard, u.position = r, r.recorder.shard(n), 0
+	u.runner, u.shard, u.actor, u.x.Header.Wanted = r, r.recorder.shard(n), nil, r.client.Wanted
+	if !r.plan.Fixed() {
+		for len(r.actors) <= n {
+			r.actors = append(r.actors, r.newActor(len(r.actors)))
+		}
+		u.actor = r.actors[n]
+	}
 	return u
 }
 
@@ -115,26 +150,39 @@ func startingUsers(load result.Load) int {
 // time. Thousands at once would overflow the server's accept queue, and the
 // first second would measure that. It gives up at the first failure or when
 // nothing moves; the remaining users then connect as they send, and count what goes wrong.
+// Each user then sets itself up, if the plan has it do so.
 func (r *Runner) connect(ctx context.Context, load result.Load) {
-	const atOnce, patience = 64, time.Second
-	if r.plan.Options.NewConnections {
-		return
+	const patience = time.Second
+	users := startingUsers(load)
+	if load.Stages != nil && load.Rate == 0 {
+		return // they come one by one
 	}
-	ctx, giveUp := context.WithCancel(ctx)
+	connecting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	stalled := time.AfterFunc(patience, giveUp)
 	defer stalled.Stop()
+	if !r.plan.Options.NewConnections {
+		inBatches(connecting, users, func(n int) {
+			if !r.user(n).connect(connecting, load.Timeout.Duration()) {
+				giveUp()
+			}
+			stalled.Reset(patience)
+		})
+	}
+	if !r.plan.Fixed() && connecting.Err() == nil {
+		inBatches(ctx, users, func(n int) { r.user(n).prepare(ctx) })
+	}
+}
 
-	users := startingUsers(load)
+// inBatches does some work for each of so many users, a few at a time.
+func inBatches(ctx context.Context, users int, work func(n int)) {
+	const atOnce = 64
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(atOnce, users) {
 		workers.Go(func() {
 			for n := int(next.Add(1)); n <= users && ctx.Err() == nil; n = int(next.Add(1)) {
-				if !r.user(n-1).connect(ctx, load.Timeout.Duration()) {
-					giveUp()
-				}
-				stalled.Reset(patience)
+				work(n - 1)
 			}
 		})
 	}

@@ -14,13 +14,17 @@ type schedule interface {
 	// next blocks until a request is to go. It returns the instant from which
 	// its latency counts, and the present. It fails once the sending is over.
 	next(u *user) (arrival, now time.Duration, ok bool)
+	// join comes before a user's first next.
+	join(u *user)
 	// waits reports whether next ever blocks.
 	waits() bool
 }
 
 // closedSchedule lets each user send as soon as it has its last reply.
 type closedSchedule struct {
-	sending  context.Context
+	sending context.Context
+	// end wakes the users that think.
+	end      func()
 	stopped  atomic.Bool
 	deadline time.Duration
 	counted  bool
@@ -32,19 +36,23 @@ type closedSchedule struct {
 	nextSlot time.Duration
 }
 
-func newClosedSchedule(sending context.Context, s *segment) *closedSchedule {
-	c := &closedSchedule{sending: sending, deadline: s.deadline, counted: s.load.Requests > 0, nextSlot: s.start}
+func newClosedSchedule(ctx context.Context, s *segment) *closedSchedule {
+	c := &closedSchedule{sending: ctx, end: s.stopSending, deadline: s.deadline, counted: s.load.Requests > 0, nextSlot: s.start}
 	c.left.Store(s.load.Requests)
 	if s.load.RateCap > 0 {
 		c.gap = time.Duration(float64(time.Second) / s.load.RateCap)
 	}
-	context.AfterFunc(sending, func() { c.stopped.Store(true) })
+	context.AfterFunc(ctx, func() { c.stopped.Store(true) })
 	return c
 }
 
 func (c *closedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
-	if c.counted && c.left.Add(-1) < 0 {
-		return 0, 0, false
+	if c.counted {
+		if left := c.left.Add(-1); left < 0 {
+			return 0, 0, false
+		} else if left == 0 {
+			c.end()
+		}
 	}
 	now = wire.Now()
 	if c.gap > 0 {
@@ -56,6 +64,8 @@ func (c *closedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
 	}
 	return now, now, now < c.deadline && !c.stopped.Load() && (c.gap == 0 || c.sending.Err() == nil)
 }
+
+func (*closedSchedule) join(*user) {}
 
 func (c *closedSchedule) waits() bool { return c.gap > 0 }
 

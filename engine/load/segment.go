@@ -34,11 +34,15 @@ type segment struct {
 	start    time.Duration
 	deadline time.Duration
 
+	// sending ends with a stop, and once nothing more will be sent.
+	sending     context.Context
+	stopSending context.CancelFunc
 	// inFlight is cancelled at the cut-off.
 	inFlight context.Context
 	cutOff   context.CancelFunc
 	working  sync.WaitGroup
-	users    atomic.Int64
+	// Of the users that were added, active have not left.
+	users, active atomic.Int64
 
 	lastReading time.Duration
 	lastCPU     time.Duration
@@ -56,12 +60,35 @@ func newSegment(r *Runner, load result.Load) *segment {
 
 // addUser puts one more user to work, unless all are. Only one goroutine calls it at a time.
 func (s *segment) addUser() bool {
-	if int(s.users.Load()) == s.load.Users {
+	if int(s.users.Load()) == s.load.Users || s.runner.source.exhausted.Load() && s.users.Load() >= int64(startingUsers(s.load)) {
 		return false
 	}
 	u := s.runner.user(int(s.users.Add(1)) - 1)
-	s.working.Go(func() { u.work(s.inFlight, s.schedule, s.load.Timeout.Duration()) })
+	s.active.Add(1)
+	s.working.Go(func() {
+		u.work(s)
+		s.leave()
+	})
 	return true
+}
+
+// leave ends the sending when the last user has run out of data.
+func (s *segment) leave() {
+	if s.active.Add(-1) == 0 && s.runner.source.exhausted.Load() {
+		s.stopSending()
+	}
+}
+
+// restsUntil gives the first instant from now on at which the stages have work for a user.
+func (s *segment) restsUntil(user int, now time.Duration) time.Duration {
+	if s.load.Stages == nil || s.load.Rate > 0 {
+		return now
+	}
+	elapsed := (now - s.start).Seconds()
+	if at := s.load.Stages.Reaches(float64(s.runner.source.share.nth(int64(user))), elapsed); at > elapsed {
+		return s.start + time.Duration(min(at, never.Seconds()/2)*float64(time.Second)) + 1
+	}
+	return now
 }
 
 func (s *segment) run(ctx context.Context, emit func(*Reading)) Outcome {
@@ -70,20 +97,22 @@ func (s *segment) run(ctx context.Context, emit func(*Reading)) Outcome {
 		s.read(emit)
 		return Outcome{}
 	}
-	sending, stopSending := context.WithCancel(ctx)
-	defer stopSending()
+	s.sending, s.stopSending = context.WithCancel(ctx)
+	defer s.stopSending()
 	var paced *pacedSchedule
 	if s.load.Rate > 0 {
 		paced = newPacedSchedule(s)
 		s.schedule = paced
 	} else {
-		s.schedule = newClosedSchedule(sending, s)
+		s.schedule = newClosedSchedule(ctx, s)
 	}
+	s.active.Add(1) // so that the first to leave is not taken for the last
 	for range startingUsers(s.load) {
 		s.addUser()
 	}
+	s.leave()
 	if paced != nil {
-		s.working.Go(func() { paced.pace(sending) })
+		s.working.Go(func() { paced.pace(s.sending) })
 	}
 	done := make(chan struct{})
 	go func() {
@@ -103,7 +132,7 @@ func (s *segment) run(ctx context.Context, emit func(*Reading)) Outcome {
 		case w := <-supervised:
 			ticks.Stop()
 			s.read(emit)
-			outcome := Outcome{Measured: w.measured(s.load.Rate > 0)}
+			outcome := Outcome{Measured: w.measured(s.load.Rate > 0), Exhausted: s.runner.source.exhausted.Load()}
 			if paced != nil {
 				outcome.Overrun = paced.overrun()
 			}
@@ -139,7 +168,7 @@ func (s *segment) supervise(ctx context.Context, done <-chan struct{}) window {
 	waitUntil(s.start+length, ctx.Done())
 	w.length = min(wire.Now()-s.start, length)
 	w.byEnd, _ = recorder.successes()
-	if s.load.Rate > 0 && !s.load.Poisson && ctx.Err() == nil {
+	if s.load.Rate > 0 && !s.load.Poisson && ctx.Err() == nil && !s.runner.source.exhausted.Load() {
 		w.length = length // the last arrival comes one gap before the end of its schedule
 	}
 

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,14 +20,15 @@ const (
 
 // user sends one request at a time, on a connection of its own to each origin.
 type user struct {
-	// runner and shard are those of the segment that the user works in.
-	runner   *Runner
-	shard    *shard
-	position int
-	// fresh is set until the user first asks its schedule.
-	fresh bool
-	x     wire.Exchange
-	hops  []hop
+	number int
+	// runner, shard and actor are those of the segment that the user works in. A fixed plan needs no actor.
+	runner *Runner
+	shard  *shard
+	actor  *actor
+	x      wire.Exchange
+	hops   []hop
+	// lasts is how long the login in the latest reply holds.
+	lasts time.Duration
 
 	// Only the user changes conns. mu lets close read it from elsewhere.
 	mu    sync.Mutex
@@ -66,36 +68,45 @@ func (u *user) close() {
 // connect opens the user's first connection ahead of its first request.
 func (u *user) connect(ctx context.Context, timeout time.Duration) bool {
 	u.x.Reset(wire.Now(), timeout)
-	u.conn(u.runner.source.requests[0].Origin).Connect(ctx, &u.x)
+	u.conn(u.runner.plan.Steps[0].Message.Origin).Connect(ctx, &u.x)
 	u.shard.connected(&u.x)
 	return u.x.Err == nil
 }
 
-// work sends until the schedule ends. ctx is cancelled at the cut-off.
-func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duration) {
-	x := &u.x
-	var arrival time.Duration
-	var current request
-	first := true
+// work sends until the schedule ends.
+func (u *user) work(s *segment) {
+	ctx, schedule, timeout := s.inFlight, s.schedule, s.load.Timeout.Duration()
+	x, p, a := &u.x, u.runner.plan, u.actor
+	o, step, current := outcome{first: true, actor: a}, &p.Steps[0], u.runner.source.requests[0]
+	var behind bool
 	begin := func() *wire.Request {
-		var now time.Duration
-		var ok bool
-		if arrival, now, ok = schedule.next(u); !ok {
+		// The end of the last request is near enough to the present, and spares a look at the clock.
+		if behind = a != nil && (len(a.ahead) == 0 && s.restsUntil(u.number, x.Done) > x.Done || !a.ready(x.Done)); behind {
 			return nil
 		}
-		current = u.runner.source.next(&u.position)
+		var now time.Duration
+		var ok bool
+		if o.arrival, now, ok = schedule.next(u); !ok {
+			return nil
+		}
+		if a != nil {
+			o.step = a.ahead[0]
+			step, current = &p.Steps[o.step], a.request(o.step, now)
+		}
 		x.Reset(now, timeout)
-		return current.Request
+		return current
 	}
 	next := func() *wire.Request {
-		unfinished := x.Err != nil && ctx.Err() != nil
-		if x.Err == nil {
-			judge(current.checks, x)
+		o.unfinished = x.Err != nil && ctx.Err() != nil
+		if u.judge(step, current); a != nil {
+			if a.advance(step, x, &o); s.load.Think {
+				a.think = thinkTime(step)
+			}
 		}
-		u.shard.record(x, arrival, first, unfinished)
-		first = false
+		u.shard.record(x, &o)
+		o.first = false
 		x.Release()
-		if unfinished {
+		if o.unfinished {
 			return nil // past the cut-off nothing can leave, so what is left of a backlog is not sent
 		} else if x.Err != nil {
 			pause(ctx, schedule, x.Failure)
@@ -104,19 +115,48 @@ func (u *user) work(ctx context.Context, schedule schedule, timeout time.Duratio
 	}
 
 	// Repeat may call next in the midst of its own work, where next can neither send nor hold up other streams.
-	p := u.runner.plan
-	repeat := !p.FollowRedirects && (!p.Options.HTTP2 || !schedule.waits())
-	u.fresh = true
-	for req := begin(); req != nil; {
-		if repeat {
-			req = u.conn(req.Origin).Repeat(ctx, req, x, next)
-			continue
+	repeat := !slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.FollowRedirects && s.Part == "" }) && (!p.Options.HTTP2 || !schedule.waits())
+	schedule.join(u)
+	for behind = true; behind && (a == nil || u.catchUp(s)); {
+		for req := begin(); req != nil; {
+			if repeat {
+				req = u.conn(req.Origin).Repeat(ctx, req, x, next)
+			} else {
+				u.do(ctx, step, req)
+				req = next()
+			}
 		}
-		u.conn(req.Origin).Do(ctx, req, x)
-		if p.FollowRedirects {
-			u.follow(ctx, req)
+	}
+}
+
+// catchUp thinks, waits for the user's stage, and logs in. It reports whether the user is to go on.
+func (u *user) catchUp(s *segment) bool {
+	for a := u.actor; s.sending.Err() == nil; {
+		wait, now := a.think, wire.Now()
+		if a.think = 0; len(a.ahead) == 0 {
+			wait = max(wait, s.restsUntil(u.number, now+wait)-now)
 		}
-		req = next()
+		if wait > 0 {
+			sleep(s.sending, min(wait, s.deadline-now))
+		}
+		if u.x.Done = wire.Now(); u.x.Done >= s.deadline || s.sending.Err() != nil {
+			break
+		}
+		_, prepared := u.prepare(s.inFlight)
+		if u.x.Done = wire.Now(); prepared && a.ready(u.x.Done) {
+			return true
+		} else if u.runner.source.exhausted.Load() && (!a.seated || len(a.ahead) == 0 && prepared) {
+			break
+		} else if !prepared {
+			a.think = loginPause
+		}
+	}
+	return false
+}
+
+func (u *user) do(ctx context.Context, step *plan.Step, req *wire.Request) {
+	if u.conn(req.Origin).Do(ctx, req, &u.x); step.FollowRedirects {
+		u.follow(ctx, step, req)
 	}
 }
 
@@ -131,26 +171,41 @@ func pause(ctx context.Context, schedule schedule, failure result.Failure) {
 
 var errTooLongToCheck = errors.New("the body is longer than the 16 MiB that checks read")
 
-// judge marks a complete reply that is no success.
-func judge(checks *plan.Checks, x *wire.Exchange) {
-	if !checks.Status(x.Status) {
-		x.Failure = result.FailStatus
-		return
-	}
-	if !checks.ReadBody() {
-		return
-	}
-	if int64(len(x.Body)) < x.BodySize {
-		x.Err = errTooLongToCheck
-	} else {
-		x.Err = withDecoded(x, plan.MaxCheckedBody, func(body []byte, err error) error {
-			if err != nil {
-				return err
-			}
-			return checks.Body(body)
-		})
-	}
+// judge marks a complete reply that is no success, and takes the cookies and the values from it.
+func (u *user) judge(step *plan.Step, req *wire.Request) {
+	x := &u.x
 	if x.Err != nil {
-		x.Failure = result.FailCheck
+		return
+	}
+	var values *plan.Values
+	if u.actor != nil {
+		if values = &u.actor.values; !step.FollowRedirects {
+			u.actor.keepCookies(&req.Message, &x.Header)
+		}
+	}
+	read := func(body []byte, err error) error {
+		if x.Failure = result.FailCheck; err == nil {
+			err = step.Checks.Body(body, values)
+		}
+		if err == nil {
+			x.Failure, err = result.FailExtract, step.Extract(body, &x.Header, values)
+		}
+		if err == nil {
+			if x.Failure = ""; step.Login {
+				u.lasts = step.Lasts(body, values)
+			}
+		}
+		return err
+	}
+	switch {
+	case !step.Checks.Status(x.Status):
+		x.Failure = result.FailStatus
+	case step.Message.Keep < plan.MaxCheckedBody && len(step.Takes) > 0:
+		x.Err = read(nil, nil)
+	case step.Message.Keep < plan.MaxCheckedBody:
+	case int64(len(x.Body)) < x.BodySize:
+		x.Err = read(nil, errTooLongToCheck)
+	default:
+		x.Err = withDecoded(x, plan.MaxCheckedBody, read)
 	}
 }

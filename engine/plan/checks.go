@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -27,19 +28,23 @@ type statusRange struct{ low, high int }
 
 // Each check carries its error ready-made, so that failing allocates nothing.
 type textCheck struct {
-	text   []byte
-	failed error
+	text []byte
+	// changing stands in for text, where that differs from one request to the next.
+	changing Template
+	failed   error
 }
 
 type jsonCheck struct {
 	path string
 	// want is absent when the path only has to exist.
-	want   gjson.Result
-	text   string
-	failed error
+	want     gjson.Result
+	text     string
+	changing Template
+	failed   error
 }
 
-func (c *compiler) checks(req result.Request) (Checks, error) {
+// checks quotes them in its errors as they were written.
+func (c *compiler) checks(req draft, written result.Request) (Checks, error) {
 	var checks Checks
 	for _, list := range req.ExpectStatus {
 		for text := range strings.SplitSeq(list, ",") {
@@ -50,7 +55,7 @@ func (c *compiler) checks(req result.Request) (Checks, error) {
 			checks.statuses = append(checks.statuses, statuses)
 		}
 	}
-	for _, template := range req.ExpectBody {
+	for i, template := range req.ExpectBody {
 		text, err := c.expand(template, verbatim)
 		if err != nil {
 			return checks, err
@@ -58,19 +63,19 @@ func (c *compiler) checks(req result.Request) (Checks, error) {
 		if text == "" {
 			return checks, result.Invalidf("the text expected in the body is empty").WithFix("Give --expect-body some text, or leave it out.")
 		}
-		checks.texts = append(checks.texts, textCheck{[]byte(text), errors.New("the body lacks the text " + strconv.Quote(template))})
+		checks.texts = append(checks.texts, textCheck{[]byte(text), req.template(text, anywhere(asIs)), errors.New("the body lacks the text " + strconv.Quote(written.ExpectBody[i]))})
 	}
-	for _, template := range req.ExpectJSON {
+	for i, template := range req.ExpectJSON {
 		text, err := c.expand(template, verbatim)
 		if err != nil {
 			return checks, err
 		}
 		check, ok := parseJSONCheck(text)
-		if !ok {
+		if !ok || strings.Contains(check.path, req.prefix) {
 			return checks, result.Invalidf("%q is not a JSON check", result.Clip(c.secrets.Text(template), 80)).
 				WithFix("Write --expect-json as path=value, such as status=ok or items[0].id=7.")
 		}
-		check.failed = errors.New("the body is not JSON with " + template)
+		check.changing, check.failed = req.template(check.text, anywhere(asIs)), errors.New("the body is not JSON with "+written.ExpectJSON[i])
 		checks.values = append(checks.values, check)
 	}
 	if checks.ReadBody() && req.Method == http.MethodHead {
@@ -90,25 +95,34 @@ func parseStatus(text string) (statusRange, error) {
 	return statusRange{low, high}, nil
 }
 
-// parseJSONCheck reads "path=value" or "path". A path may be written $.a[0].b or a.0.b.
-func parseJSONCheck(text string) (jsonCheck, bool) {
-	path, value, hasValue := strings.Cut(text, "=")
+// jsonPath takes one that is written $.a[0].b or a.0.b.
+func jsonPath(path string) string {
 	path = strings.NewReplacer("['", ".", `["`, ".", "[", ".", "']", "", `"]`, "", "]", "").Replace(strings.TrimSpace(path))
 	if path == "$" || strings.HasPrefix(path, "$.") { // in $id or $ref, it is part of the key
 		path = path[1:]
 	}
-	check := jsonCheck{path: strings.TrimPrefix(path, ".")}
-	if check.path == "" || strings.ContainsAny(check.path[len(check.path)-1:], "!<>") {
+	return cmp.Or(strings.TrimPrefix(path, "."), wholeDocument)
+}
+
+const wholeDocument = "@this"
+
+// parseJSONCheck reads "path=value" or "path".
+func parseJSONCheck(text string) (jsonCheck, bool) {
+	path, value, hasValue := strings.Cut(text, "=")
+	check := jsonCheck{path: jsonPath(path)}
+	if check.path == wholeDocument || strings.ContainsAny(check.path[len(check.path)-1:], "!<>") {
 		return check, false
 	}
 	if hasValue {
-		check.text = strings.TrimSpace(strings.TrimPrefix(value, "="))
-		check.want = gjson.Result{Type: gjson.String, Str: check.text}
-		if gjson.Valid(check.text) {
-			check.want = gjson.Parse(check.text)
-		}
+		check.expect(strings.TrimSpace(strings.TrimPrefix(value, "=")))
 	}
 	return check, true
+}
+
+func (c *jsonCheck) expect(text string) {
+	if c.text, c.want = text, (gjson.Result{Type: gjson.String, Str: text}); gjson.Valid(text) {
+		c.want = gjson.Parse(text)
+	}
 }
 
 func (c *jsonCheck) passes(body []byte) bool {
@@ -139,22 +153,31 @@ func (c *Checks) Status(status int) bool {
 	return slices.ContainsFunc(c.statuses, func(r statusRange) bool { return r.low <= status && status <= r.high })
 }
 
-// Body returns the first check that a decoded body fails.
-func (c *Checks) Body(body []byte) error {
+// Body returns the first check that a decoded body fails. v may be nil for a plan that is fixed.
+func (c *Checks) Body(body []byte, v *Values) error {
 	for _, check := range c.texts {
+		if check.changing != nil {
+			check.text = check.changing.Append(nil, v)
+		}
 		if !bytes.Contains(body, check.text) {
 			return check.failed
 		}
 	}
-	// gjson would also find a value inside an HTML error page, or in a document that breaks off.
-	// A look at both ends catches those without the cost of validating every reply.
-	body = bytes.Trim(body, " \t\r\n\ufeff")
-	last := len(body) - 1
-	isJSON := last > 0 && (body[0] == '{' && body[last] == '}' || body[0] == '[' && body[last] == ']')
-	for i := range c.values {
-		if !isJSON || !c.values[i].passes(body) {
-			return c.values[i].failed
+	for _, check := range c.values {
+		if check.changing != nil {
+			check.expect(string(check.changing.Append(nil, v)))
+		}
+		if !isJSON(body) || !check.passes(body) {
+			return check.failed
 		}
 	}
 	return nil
+}
+
+// isJSON looks at both ends, without the cost of validating every reply. gjson would
+// also find a value inside an HTML error page, or in a document that breaks off.
+func isJSON(body []byte) bool {
+	body = bytes.Trim(body, " \t\r\n\ufeff")
+	last := len(body) - 1
+	return last > 0 && (body[0] == '{' && body[last] == '}' || body[0] == '[' && body[last] == ']')
 }

@@ -46,13 +46,13 @@ func TestJSONChecks(t *testing.T) {
 		"$ref=x": true, "$status": false, "$['a b']=c=d": true, "items[0].id=7": true, "items.0.id=8": false, "items.#=2": true,
 		`items=[{"id": 7},2]`: true, "items=[]": false,
 	} {
-		if err := checksOf(t, result.Request{ExpectJSON: []string{check}}).Body([]byte(body)); (err == nil) != want {
+		if err := checksOf(t, result.Request{ExpectJSON: []string{check}}).Body([]byte(body), nil); (err == nil) != want {
 			t.Errorf("%s: got %v, want %v", check, err, want)
 		}
 	}
 	checks := checksOf(t, result.Request{ExpectJSON: []string{"status=ok"}})
 	for _, body := range []string{"", "{", `<p>{"status":"ok"}</p>`, `{"status":"ok","items":[`, `{"status":"ok"}<br>Fatal error`} {
-		if checks.Body([]byte(body)) == nil {
+		if checks.Body([]byte(body), nil) == nil {
 			t.Errorf("%q passes", body)
 		}
 	}
@@ -73,7 +73,7 @@ func FuzzJSONCheck(f *testing.F) {
 	f.Add(`a.#.b|@this={"c":1}`, `{"a":[{"b":null}]}`)
 	f.Fuzz(func(t *testing.T, check, body string) {
 		if p, err := plan.Compile(withURL(result.Request{ExpectJSON: []string{check}}), world{}); err == nil {
-			if p.Steps[0].Checks.Body([]byte(body)) == nil && !strings.ContainsAny(body, "{[") {
+			if p.Steps[0].Checks.Body([]byte(body), nil) == nil && !strings.ContainsAny(body, "{[") {
 				t.Error("it passes on what is not JSON")
 			}
 		}

@@ -5,10 +5,11 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 )
 
-// reference matches ${NAME}, and $${NAME}, which stands for that text itself.
-var reference = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
+// variable matches ${NAME}, and $${NAME}, which stands for that text itself.
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`) })
 
 // escaper fits a value to its place, given all that comes before it.
 type escaper func(before, value string) string
@@ -31,7 +32,7 @@ func (c *compiler) expand(text string, escape escaper) (string, error) {
 func expand(text string, lookup func(string) (string, error), escape escaper) (string, error) {
 	var out strings.Builder
 	done := 0
-	for _, match := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range variable().FindAllStringSubmatchIndex(text, -1) {
 		out.WriteString(text[done:match[0]])
 		done = match[1]
 		if text[match[0]+1] == '$' {
@@ -66,7 +67,7 @@ func urlEscaper(template string) escaper {
 
 // bodyEscaper escapes values inside the strings of a JSON body, and in a form.
 func bodyEscaper(template string) escaper {
-	skeleton := reference.ReplaceAllString(template, "0")
+	skeleton := variable().ReplaceAllString(template, "0")
 	switch {
 	case looksLikeJSON([]byte(skeleton)):
 		return func(before, value string) string {

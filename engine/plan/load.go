@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"perflab/analysis/gate"
 	"perflab/analysis/result"
 )
@@ -36,6 +39,34 @@ type LoadRequest struct {
 	Drain      *result.Seconds
 	Thresholds []string
 	AbortOn    []string
+	// Stages come only from a plan, whose Duration and Users or Rate then sum them up.
+	Stages result.Stages
+}
+
+// Level is the load that was given, and the plan's own wherever none was. Only with paced do stages and think time apply.
+func (p *Plan) Level(given LoadRequest, paced bool) (result.Load, error) {
+	own := p.Load
+	if !paced || given.Duration != nil || given.Requests != nil || given.Rate != nil || given.Users != nil && own.Rate == nil {
+		own.Stages = nil
+	}
+	if given.Duration != nil || given.Requests != nil {
+		own.Duration, own.Requests = given.Duration, given.Requests
+	}
+	if given.Rate != nil && own.Rate == nil {
+		own.Users = nil // those of a closed loop are no cap for a rate
+	}
+	own.Users, own.Rate, own.Poisson = cmp.Or(given.Users, own.Users), cmp.Or(given.Rate, own.Rate), given.Poisson || own.Poisson
+	own.WarmUp, own.Timeout, own.Drain = cmp.Or(given.WarmUp, own.WarmUp), cmp.Or(given.Timeout, own.Timeout), given.Drain
+	if len(given.Thresholds) > 0 {
+		own.Thresholds = given.Thresholds
+	}
+	if len(given.AbortOn) > 0 {
+		own.AbortOn = given.AbortOn
+	}
+	own.Thresholds = slices.Concat(own.Thresholds, p.StepThresholds)
+	load, err := own.Resolve()
+	load.Think = paced && slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Think[1] > 0 })
+	return load, cmp.Or(err, p.CheckConditions(slices.Concat(load.Thresholds, load.AbortOn)))
 }
 
 // within is false for NaN, which no pair of comparisons the other way round would catch.
@@ -59,7 +90,7 @@ func (r LoadRequest) Resolve() (result.Load, error) {
 		Users: valueOr(r.Users, DefaultUsers), Duration: valueOr(r.Duration, DefaultDuration),
 		Requests: valueOr(r.Requests, 0), Rate: valueOr(r.Rate, 0), Poisson: r.Poisson,
 		WarmUp: valueOr(r.WarmUp, 0), Timeout: valueOr(r.Timeout, DefaultTimeout), Drain: valueOr(r.Drain, DefaultDrain),
-		Thresholds: r.Thresholds, AbortOn: r.AbortOn,
+		Thresholds: r.Thresholds, AbortOn: r.AbortOn, Stages: r.Stages,
 	}
 	if r.Requests != nil && r.Duration == nil {
 		load.Duration = 0

@@ -4,19 +4,14 @@ package plan
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
+	"perflab/analysis/gate"
 	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/engine/wire"
 )
-
-// sampleBody is how much of each response is kept in case it becomes a sample.
-const sampleBody = 512
 
 // World is what a request may draw on. A guard stands behind it.
 type World interface {
@@ -27,18 +22,25 @@ type World interface {
 	OriginHeaders(origin wire.Origin) ([]wire.Field, error)
 }
 
-// Step is one request of a plan, and what makes its reply a success.
-type Step struct {
-	Message wire.Message
-	Checks  Checks
-}
-
 // Plan is ready to be sent.
 type Plan struct {
-	Steps           []Step
-	Options         wire.Options
-	FollowRedirects bool
-	// HostExpanded says that a ${NAME} stood in the URL's host.
+	// Name is empty for a single URL.
+	Name string
+	// Steps has those of the load, and then those that set up and tear down, each in the order in which they are sent.
+	Steps     []Step
+	Scenarios []Scenario
+	// Slots names the values that steps hand on.
+	Slots  []string
+	Tables []*Table
+	// Cookies says that each user keeps those that it is given.
+	Cookies bool
+
+	// Load is what the plan asks for. StepThresholds hold whatever overrides that.
+	Load           LoadRequest
+	StepThresholds []string
+
+	Options wire.Options
+	// HostExpanded says that a ${NAME} stood in a URL's host.
 	HostExpanded bool
 	// Stored is the request as it may be kept and shown.
 	Stored  result.Request
@@ -47,34 +49,57 @@ type Plan struct {
 
 // Target names the plan in a list.
 func (p *Plan) Target() string {
+	if p.Name != "" {
+		return result.Clip("PLAN "+p.Name+" at "+p.Stored.URL, 300)
+	}
 	return result.Clip(p.Stored.Method+" "+p.Stored.URL, 300)
 }
 
-// compiler holds what the parts of one request share.
+// Fixed reports whether the plan is one request that never changes.
+func (p *Plan) Fixed() bool { return p.Name == "" && !p.Steps[0].Changes() }
+
+// CheckConditions also refuses one that names a step which the load does not have.
+func (p *Plan) CheckConditions(texts []string) error {
+	conditions, err := gate.ParseAll(texts)
+	for _, c := range conditions {
+		steps := slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return s.Part != "" })
+		if c.Step != "" && !slices.ContainsFunc(steps, func(s Step) bool { return s.Name == c.Step }) {
+			problem := result.Invalidf("the condition %q names no step of the load", result.Clip(c.String(), 80)).WithFix("Write it as STEP: p99<200ms, with the name of a step of the plan.")
+			if near, found := closest(c.Step, steps, func(s Step) []string { return single(s.Name) }); found {
+				problem.Message += "; the nearest is " + near.Name
+			}
+			return problem
+		}
+	}
+	return err
+}
+
+// compiler holds what the parts of one plan share.
 type compiler struct {
 	world   World
 	secrets *mask.Masker
+	scope   *scope
+	// dir is where the paths in a plan start.
+	dir string
+	// literalSecrets says that a credential is written out in the plan.
+	literalSecrets bool
 }
 
 // Compile checks req and resolves all that it refers to. It touches no network.
 func Compile(req result.Request, world World) (*Plan, error) {
 	c := &compiler{world: world, secrets: &mask.Masker{}}
-	req.URL = withScheme(req.URL)
-	req.Method = strings.ToUpper(strings.TrimSpace(req.Method))
-	if req.Method == "" && (req.Body != "" || req.BodyFile != "") {
-		req.Method = http.MethodPost
+	if req.Planned() {
+		return c.script(req)
 	}
-	req.Method = cmp.Or(req.Method, http.MethodGet)
-
-	p := &Plan{Stored: c.storable(req), Secrets: c.secrets, FollowRedirects: req.FollowRedirects}
-	_, authority, _ := splitURL(req.URL)
-	p.HostExpanded = strings.Contains(authority[strings.LastIndex(authority, "@")+1:], "${")
-	step, err := c.step(req)
-	if err == nil {
-		p.Steps = []Step{step}
-		p.Options, err = c.options(req)
+	req.URL, req.Method = withScheme(req.URL), methodOf(req.Method, req.Body != "" || req.BodyFile != "")
+	p := &Plan{Stored: c.storable(req), Secrets: c.secrets, HostExpanded: hostIsExpanded(req.URL), Scenarios: []Scenario{{Share: 1, Steps: []int{0}}}}
+	var first error
+	p.Steps = []Step{c.step(draft{Request: req, marks: newMarks()}, func(_ string, err error) { first = cmp.Or(first, err) })}
+	if first != nil {
+		return nil, first
 	}
-	if err != nil {
+	var err error
+	if p.Options, err = c.options(req); err != nil {
 		problem := *result.AsError(err)
 		problem.Message = c.secrets.Text(problem.Message)
 		return nil, &problem
@@ -82,46 +107,9 @@ func Compile(req result.Request, world World) (*Plan, error) {
 	return p, nil
 }
 
-func (c *compiler) step(req result.Request) (Step, error) {
-	if !httpguts.ValidHeaderFieldName(req.Method) || req.Method == http.MethodConnect {
-		return Step{}, result.Invalidf("%q is not an HTTP method that can be tested", result.Clip(req.Method, 40)).
-			WithFix("Set --method to one such as GET, POST, PUT or DELETE.")
-	}
-	location, err := c.location(req.URL)
-	if err != nil {
-		return Step{}, err
-	}
-	body, err := c.body(req)
-	if err != nil {
-		return Step{}, err
-	}
-	header, err := c.header(req, location, body)
-	if err != nil {
-		return Step{}, err
-	}
-	checks, err := c.checks(req)
-	if err != nil {
-		return Step{}, err
-	}
-	message := wire.Message{Origin: location.Origin, Method: req.Method, Target: location.Target, Header: header, Body: body, Keep: sampleBody}
-	if checks.ReadBody() {
-		message.Keep = MaxCheckedBody
-	}
-	return Step{Message: message, Checks: checks}, nil
-}
-
-func (c *compiler) body(req result.Request) ([]byte, error) {
-	if req.BodyFile == "" {
-		body, err := c.expand(req.Body, bodyEscaper(req.Body))
-		return []byte(body), err
-	}
-	if req.Body != "" {
-		return nil, result.Invalidf("a body was given both as text and as a file").WithFix("Give --body or --body-file, not both.")
-	}
-	body, err := c.world.ReadFile(req.BodyFile)
-	// A server that echoes a body shows its start, so credentials further in cannot reach a sample.
-	c.secrets.Fields(string(body[:min(len(body), 64<<10)]))
-	return body, err
+func hostIsExpanded(url string) bool {
+	_, authority, _ := splitURL(url)
+	return strings.Contains(authority[strings.LastIndex(authority, "@")+1:], "${")
 }
 
 // storable masks the credentials that were typed into req, and learns them.

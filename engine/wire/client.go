@@ -35,8 +35,10 @@ func System() Network {
 
 // Options say how to reach servers.
 type Options struct {
-	TLS   *tls.Config
-	HTTP2 bool
+	// Wanted is what the Header of each Exchange will want.
+	Wanted []string
+	TLS    *tls.Config
+	HTTP2  bool
 	// Streams is how many users share an HTTP/2 connection.
 	Streams        int
 	NewConnections bool

@@ -45,6 +45,7 @@ type Exchange struct {
 	Body     []byte
 	BodySize int64
 	HTTP2    bool
+	Events   Events
 
 	// These add up over replays and redirects.
 	result.Traffic
@@ -68,6 +69,7 @@ func (x *Exchange) resetReply() {
 	x.Sent, x.FirstByte, x.Done = 0, 0, 0
 	x.Status, x.Body, x.BodySize = 0, x.Body[:0], 0
 	x.Header.reset()
+	x.Events.reset()
 	x.Failure, x.Err = "", nil
 }
 
@@ -78,7 +80,9 @@ func (x *Exchange) Fail(err error) {
 
 // keep counts a piece of the body and holds on to it, up to limit bytes in all.
 func (x *Exchange) keep(piece []byte, limit int) {
-	x.BodySize += int64(len(piece))
+	if x.BodySize += int64(len(piece)); x.Header.EventStream && len(x.Header.Encoding) == 0 {
+		x.Events.scan(piece)
+	}
 	piece = piece[:max(min(limit-len(x.Body), len(piece)), 0)]
 	if len(x.Body)+len(piece) > ownBody && x.borrowed == nil {
 		x.own, x.borrowed = x.Body, longBodies.Get().(*[]byte)

@@ -98,5 +98,6 @@ func (p *parser) tryResponse(req *Request, x *Exchange, n int) bool {
 		return true
 	}
 	p.start, x.Status, x.Body, x.BodySize = 0, 0, x.Body[:0], 0
+	x.Events.reset()
 	return false
 }

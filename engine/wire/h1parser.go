@@ -275,7 +275,7 @@ func (p *parser) readBody(size int64, keep int) error {
 		if size -= int64(n); size == 0 {
 			return nil
 		}
-		for size > readBuffer && !p.dry {
+		for size > readBuffer && !p.dry && !p.x.Header.EventStream {
 			n, err := p.readBulk(int(min(size, 1<<30)), keep)
 			if size -= int64(n); size == 0 {
 				return nil

@@ -32,7 +32,8 @@ const (
 // h2conn is the sending half of an HTTP/2 connection; h2reader is the other.
 // Frames gather in out, and whoever finds no write in progress sends them all.
 type h2conn struct {
-	link link
+	wanted []string
+	link   link
 
 	mu       sync.Mutex
 	framer   *http2.Framer // writes to out
@@ -72,9 +73,9 @@ func (c *h2conn) flushGathered() {
 }
 
 // startHTTP2 exchanges the prefaces on l, or closes it.
-func startHTTP2(ctx context.Context, l link, deadline time.Duration) (*h2conn, error) {
+func startHTTP2(ctx context.Context, l link, deadline time.Duration, wanted []string) (*h2conn, error) {
 	c := &h2conn{
-		link: l, out: bytes.NewBufferString(http2.ClientPreface), spare: new(bytes.Buffer),
+		link: l, wanted: wanted, out: bytes.NewBufferString(http2.ClientPreface), spare: new(bytes.Buffer),
 		nextID: 1, maxStreams: math.MaxUint32, maxFrame: defaultFrameSize, window: defaultWindow, initialWindow: defaultWindow,
 	}
 	c.encoder = hpack.NewEncoder(&c.block)
@@ -196,7 +197,7 @@ func (c *h2conn) writeHeaders(s *h2stream) {
 			_ = c.encoder.WriteField(field)
 		}
 		// With one byte for each field, the block only points into the table and leaves it unchanged.
-		if c.repeatable = nil; c.block.Len() == len(s.req.http2) {
+		if c.repeatable = nil; c.block.Len() == len(s.req.http2) && !s.req.changes {
 			c.repeatable = s.req
 		}
 	}

@@ -41,7 +41,7 @@ type debt struct {
 	adds, times int
 }
 
-func (d *headerDecoder) init() {
+func (d *headerDecoder) init(wanted []string) {
 	d.decoder = hpack.NewDecoder(defaultTableSize, func(field hpack.HeaderField) {
 		switch field.Name {
 		case ":status":
@@ -53,7 +53,7 @@ func (d *headerDecoder) init() {
 				d.head.length = length
 			}
 		default:
-			if worthNoting(field) {
+			if worthNoting(field, wanted) {
 				d.head.noted = append(d.head.noted, field)
 			}
 		}
@@ -61,8 +61,8 @@ func (d *headerDecoder) init() {
 	d.decoder.SetMaxStringLength(maxHead)
 }
 
-func worthNoting(field hpack.HeaderField) bool {
-	var h Header
+func worthNoting(field hpack.HeaderField, wanted []string) bool {
+	h := Header{Wanted: wanted}
 	note(&h, field.Name, field.Value)
 	return !h.empty()
 }

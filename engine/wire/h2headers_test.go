@@ -82,7 +82,7 @@ func TestHeaderDecoderAgreesWithPlainHPACK(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		readChance := []float64{0.02, 0.15, 0.6}[seed%3]
 		var d headerDecoder
-		d.init()
+		d.init(nil)
 		plain := hpack.NewDecoder(defaultTableSize, nil)
 	connection:
 		for step := range 80 {

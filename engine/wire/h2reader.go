@@ -35,7 +35,7 @@ func newH2Reader(conn *h2conn, src *bufio.Reader) *h2reader {
 	r := &h2reader{conn: conn, framer: http2.NewFramer(nil, src)}
 	r.framer.SetReuseFrames()
 	r.framer.SetMaxReadFrameSize(defaultFrameSize)
-	r.headers.init()
+	r.headers.init(conn.wanted)
 	return r
 }
 

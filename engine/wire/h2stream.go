@@ -98,7 +98,7 @@ func (s *h2stream) connect(ctx context.Context, x *Exchange) *h2conn {
 		h1.adopt(ctx, l, x)
 		return nil
 	}
-	conn, err := startHTTP2(ctx, l, x.Deadline)
+	conn, err := startHTTP2(ctx, l, x.Deadline, p.client.Wanted)
 	if err != nil {
 		x.Fail(err)
 		return nil

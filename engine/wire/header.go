@@ -1,5 +1,10 @@
 package wire
 
+import (
+	"bytes"
+	"iter"
+)
+
 // Header holds the few response headers that results report. Each is empty
 // when the response lacks it.
 type Header struct {
@@ -9,6 +14,37 @@ type Header struct {
 	TraceID      []byte
 	// CacheHit is the header, with its name, which shows that a cache answered.
 	CacheHit []byte
+	// EventStream says that the body is server-sent events.
+	EventStream bool
+
+	// Wanted names more headers to keep, in lower case, or is AllHeaders. It lasts from one response to the next.
+	Wanted []string
+	// kept has a line for each of them: its name, a colon and its value.
+	kept []byte
+}
+
+// AllHeaders is wanted by those who show a response.
+var AllHeaders = []string{"*"}
+
+// All gives the name and the value of each wanted header. They are valid until the next request.
+func (h *Header) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for line := range bytes.Lines(h.kept) {
+			if name, value, _ := bytes.Cut(line[:len(line)-1], []byte{':'}); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Get gives the first value of a wanted header, by its name in lower case.
+func (h *Header) Get(lower string) ([]byte, bool) {
+	for name, value := range h.All() {
+		if is(name, lower) {
+			return value, true
+		}
+	}
+	return nil, false
 }
 
 // maxKeptValue bounds each of a Header's fields.
@@ -16,11 +52,11 @@ const maxKeptValue = 8 << 10
 
 func (h *Header) reset() {
 	h.Encoding, h.Location, h.ServerTiming = h.Encoding[:0], h.Location[:0], h.ServerTiming[:0]
-	h.TraceID, h.CacheHit = h.TraceID[:0], h.CacheHit[:0]
+	h.TraceID, h.CacheHit, h.kept, h.EventStream = h.TraceID[:0], h.CacheHit[:0], h.kept[:0], false
 }
 
 func (h *Header) empty() bool {
-	return len(h.Encoding)+len(h.Location)+len(h.ServerTiming)+len(h.TraceID)+len(h.CacheHit) == 0
+	return len(h.Encoding)+len(h.Location)+len(h.ServerTiming)+len(h.TraceID)+len(h.CacheHit)+len(h.kept) == 0 && !h.EventStream
 }
 
 // text lets HTTP/1.1's bytes and HPACK's strings share code without a copy.
@@ -28,6 +64,12 @@ type text interface{ string | []byte }
 
 // note keeps a header if results report it. Most are dismissed by their first letter.
 func note[T text](h *Header, name, value T) {
+	for _, wanted := range h.Wanted {
+		if (is(name, wanted) || wanted == AllHeaders[0]) && len(h.kept)+len(value) < 8*maxKeptValue {
+			h.kept = append(append(append(append(h.kept, name...), ':'), value...), '\n')
+			break
+		}
+	}
 	if len(name) < len("age") || len(value) > maxKeptValue {
 		return
 	}
@@ -40,6 +82,8 @@ func note[T text](h *Header, name, value T) {
 		switch {
 		case is(name, "content-encoding"):
 			h.Encoding = appendToList(h.Encoding, value)
+		case is(name, "content-type"):
+			h.EventStream = is(value[:min(len(value), len("text/event-stream"))], "text/event-stream")
 		case (is(name, "cf-cache-status") || is(name, "cache-status")) && saysHit(value):
 			noteCacheHit(h, name, value)
 		}

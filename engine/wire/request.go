@@ -66,18 +66,10 @@ func (m *Message) value(name string) (string, bool) {
 	return "", false
 }
 
-func (m *Message) host() string {
-	if host, ok := m.value("host"); ok {
-		return host
-	}
-	return m.Origin.Authority()
-}
-
-// contentLength is the header to add, if any. Servers answer 411 to a POST without one.
-func (m *Message) contentLength() (string, bool) {
+// needsLength reports whether to add a Content-Length. Servers answer 411 to a POST without one.
+func (m *Message) needsLength() bool {
 	_, given := m.value("content-length")
-	expected := len(m.Body) > 0 || m.Method == http.MethodPost || m.Method == http.MethodPut || m.Method == http.MethodPatch
-	return strconv.Itoa(len(m.Body)), expected && !given
+	return !given && (len(m.Body) > 0 || m.Method == http.MethodPost || m.Method == http.MethodPut || m.Method == http.MethodPatch)
 }
 
 // Request is a Message encoded once, for any number of sends by any user.
@@ -89,6 +81,8 @@ type Request struct {
 	idempotent bool
 	closes     bool // the connection ends with the reply
 	simple     bool // it fits the lane
+	changes    bool // Renew encodes it again
+	authority  string
 	// knownHead is the start of a recent reply.
 	knownHead atomic.Pointer[knownHead]
 }
@@ -101,39 +95,62 @@ func (c *Client) Prepare(m Message) *Request {
 	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodPut, http.MethodDelete:
 		req.idempotent = true
 	}
-	req.http1 = c.encodeHTTP1(&m)
-	req.simple = !m.Origin.TLS && !req.closes && len(req.http1) <= smallRequest
-	if c.HTTP2 {
-		req.http2 = fieldsHTTP2(&m)
-	}
+	req.authority = m.Origin.Authority()
+	c.encode(req)
 	return req
 }
 
-func (c *Client) encodeHTTP1(m *Message) []byte {
-	target, header := m.Target, slices.Clone(m.Header)
+// Renew encodes req again, into the same buffers, after its Target, its Body or its headers have changed. Only one user may hold it.
+func (c *Client) Renew(req *Request) {
+	req.changes = true
+	c.encode(req)
+}
+
+func (c *Client) encode(req *Request) {
+	host, given := req.value("host")
+	if !given {
+		host = req.authority
+	}
+	req.http1 = c.appendHTTP1(req.http1[:0], &req.Message, host, req.changes)
+	req.simple = !req.Origin.TLS && !req.closes && len(req.http1) <= smallRequest
+	if c.HTTP2 {
+		req.http2 = appendHTTP2(req.http2[:0], &req.Message, host)
+	}
+}
+
+func appendField(out []byte, name, value string) []byte {
+	return append(append(append(append(out, name...), ": "...), value...), "\r\n"...)
+}
+
+func (c *Client) appendHTTP1(out []byte, m *Message, host string, joinCookies bool) []byte {
+	out = append(append(out, m.Method...), ' ')
 	if c.forwards(m.Origin) {
-		target = m.Origin.String() + target
-		if credentials := c.proxyCredentials(); credentials != "" {
-			header = append(header, Field{"Proxy-Authorization", credentials})
+		out = append(out, m.Origin.String()...)
+	}
+	out = appendField(append(append(out, m.Target...), " HTTP/1.1\r\n"...), "Host", host)
+	cookies := 0
+	for _, f := range m.Header {
+		switch isCookie := f.Is("cookie"); {
+		case isCookie && cookies > 0 && joinCookies: // servers read only one such line
+			out, cookies = slices.Insert(out, cookies, []byte("; "+f.Value)...), cookies+len("; ")+len(f.Value)
+		case !f.Is("host"):
+			if out = appendField(out, f.Name, f.Value); isCookie {
+				cookies = len(out) - len("\r\n")
+			}
 		}
+	}
+	if c.forwards(m.Origin) && c.proxyCredentials() != "" {
+		out = appendField(out, "Proxy-Authorization", c.proxyCredentials())
 	}
 	encoding, _ := m.value("transfer-encoding")
 	chunked := is(encoding, "chunked")
-	if length, add := m.contentLength(); add && !chunked {
-		header = append(header, Field{"Content-Length", length})
+	if m.needsLength() && !chunked {
+		out = append(strconv.AppendInt(append(out, "Content-Length: "...), int64(len(m.Body)), 10), "\r\n"...)
 	}
 	if _, given := m.value("connection"); c.NewConnections && !given {
-		header = append(header, Field{"Connection", "close"})
+		out = appendField(out, "Connection", "close")
 	}
-
-	out := fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n", m.Method, target, m.host())
-	for _, f := range header {
-		if !f.Is("host") {
-			out = fmt.Appendf(out, "%s: %s\r\n", f.Name, f.Value)
-		}
-	}
-	out = append(out, "\r\n"...)
-	if !chunked {
+	if out = append(out, "\r\n"...); !chunked {
 		return append(out, m.Body...)
 	}
 	if len(m.Body) > 0 {
@@ -142,11 +159,10 @@ func (c *Client) encodeHTTP1(m *Message) []byte {
 	return append(out, "0\r\n\r\n"...)
 }
 
-func fieldsHTTP2(m *Message) []hpack.HeaderField {
-	fields := []hpack.HeaderField{
-		{Name: ":method", Value: m.Method}, {Name: ":scheme", Value: m.Origin.Scheme()},
-		{Name: ":authority", Value: m.host()}, {Name: ":path", Value: m.Target},
-	}
+func appendHTTP2(fields []hpack.HeaderField, m *Message, host string) []hpack.HeaderField {
+	fields = append(fields,
+		hpack.HeaderField{Name: ":method", Value: m.Method}, hpack.HeaderField{Name: ":scheme", Value: m.Origin.Scheme()},
+		hpack.HeaderField{Name: ":authority", Value: host}, hpack.HeaderField{Name: ":path", Value: m.Target})
 	for _, f := range m.Header {
 		switch name := strings.ToLower(f.Name); name {
 		case "host", "connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade":
@@ -155,8 +171,8 @@ func fieldsHTTP2(m *Message) []hpack.HeaderField {
 			fields = append(fields, hpack.HeaderField{Name: name, Value: f.Value})
 		}
 	}
-	if length, add := m.contentLength(); add {
-		fields = append(fields, hpack.HeaderField{Name: "content-length", Value: length})
+	if m.needsLength() {
+		fields = append(fields, hpack.HeaderField{Name: "content-length", Value: strconv.Itoa(len(m.Body))})
 	}
 	return fields
 }

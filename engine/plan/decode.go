@@ -1,0 +1,300 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"perflab/analysis/names"
+	"perflab/analysis/result"
+)
+
+// The limits of a plan. Aliases count as often as they are used.
+const (
+	maxPlan     = 4 << 20
+	maxNodes    = 200_000
+	maxMistakes = 30
+)
+
+// place is where a section and its keys stand in the file.
+type place struct {
+	line int
+	keys map[string]int
+}
+
+func (p *place) locate(line int, keys map[string]int) { p.line, p.keys = line, keys }
+
+// at is the line of the first of the keys that is there, or else that of the section.
+func (p *place) at(keys ...string) int {
+	for _, key := range keys {
+		if line := p.keys[key]; line > 0 {
+			return line
+		}
+	}
+	return p.line
+}
+
+// pairs is a mapping whose keys the user chooses, in their order.
+type pairs[T any] []struct {
+	Key   string
+	Line  int
+	Value T
+}
+
+func (pairs[T]) isPairs() {}
+
+type mapping interface{ isPairs() }
+
+// mistakes gathers all that is wrong with a plan.
+type mistakes []result.Mistake
+
+func (m *mistakes) addf(line int, fix, format string, args ...any) {
+	if mistake := (result.Mistake{Line: line, Message: fmt.Sprintf(format, args...), Fix: fix}); len(*m) < 100*maxMistakes && !slices.Contains(*m, mistake) {
+		*m = append(*m, mistake)
+	}
+}
+
+// decoder fills a document, and goes on past each mistake.
+type decoder struct {
+	*mistakes
+	nodes int
+}
+
+// YAML would end a value in { } or [ ] at the brace or the comma of a ${…}, so these stand in for them while it is parsed.
+var (
+	hidePunctuation    = strings.NewReplacer("{", "\ue000", "}", "\ue001", ",", "\ue002")
+	restorePunctuation = strings.NewReplacer("\ue000", "{", "\ue001", "}", "\ue002", ",")
+)
+
+func decode(text []byte, m *mistakes) (doc document, ok bool) {
+	text = anyReference().ReplaceAllFunc(result.Text(text), func(ref []byte) []byte { return []byte(hidePunctuation.Replace(string(ref))) })
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" ")) // JSON may be indented with them, and has none in its strings
+	}
+	parser := yaml.NewDecoder(bytes.NewReader(text))
+	var root, second yaml.Node
+	if err := parser.Decode(&root); errors.Is(err, io.EOF) {
+		m.addf(1, "Write at least steps: with one url.", "the plan is empty")
+		return doc, false
+	} else if err != nil {
+		m.syntax(text, err)
+		return doc, false
+	}
+	if err := parser.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
+		m.syntax(text, err)
+	} else if err == nil && second.Content[0].Tag != "!!null" {
+		m.addf(second.Line, "Remove the --- line between the two.", "a second YAML document starts here, which would be ignored")
+	}
+	d := decoder{mistakes: m}
+	if d.count(&root, 0); d.nodes > maxNodes {
+		m.addf(1, "Use fewer aliases, and put large bodies into files.", "the plan has more than %d values, or nests too deeply", maxNodes)
+		return doc, false
+	}
+	d.value(root.Content[0], reflect.ValueOf(&doc).Elem(), "", "the plan")
+	return doc, root.Content[0].Kind == yaml.MappingNode
+}
+
+func (m *mistakes) syntax(text []byte, err error) {
+	line, said := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(said); match != nil {
+		line, _ = strconv.Atoi(match[1])
+		said = match[2]
+	}
+	fix := "Check the indentation here and just above. Put quotes around a value that holds \": \" or \" #\", or starts with *, &, @, % or >."
+	for n, content := range bytes.Split(text, []byte("\n")) {
+		if indent := content[:len(content)-len(bytes.TrimLeft(content, " \t\u00a0"))]; len(bytes.TrimSpace(content)) > 0 && bytes.ContainsAny(indent, "\t\u00a0") {
+			line, said, fix = n+1, "the line is indented with a tab or a no-break space", "Indent with plain spaces."
+			break
+		}
+	}
+	m.addf(line, fix, "this is not YAML: %s", result.Clip(said, 120))
+}
+
+// count also puts the punctuation back, and replaces each alias with what it stands for.
+func (d *decoder) count(n *yaml.Node, depth int) {
+	const deepest = 100
+	if d.nodes++; depth > deepest {
+		d.nodes = maxNodes + 1
+	}
+	n.Value = restorePunctuation.Replace(n.Value)
+	for i := 0; i < len(n.Content) && d.nodes <= maxNodes; i++ {
+		if n.Content[i].Alias != nil {
+			n.Content[i] = n.Content[i].Alias
+		}
+		d.count(n.Content[i], depth+1)
+	}
+}
+
+// entries gives a mapping's keys and values, after those that << merges in and that it does not have itself.
+func (m *mistakes) entries(n *yaml.Node) (all [][2]*yaml.Node) {
+	var merged [][2]*yaml.Node
+	seen := map[string]int{}
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		key, value := n.Content[i], n.Content[i+1]
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			for _, each := range value.Content {
+				merged = append(merged, m.entries(each)...)
+			}
+		case key.Tag == "!!merge":
+			merged = append(merged, m.entries(value)...)
+		case seen[key.Value] > 0:
+			m.addf(key.Line, "Keep one. A new item of a list starts with a dash.", "%s was already given on line %d", result.Clip(key.Value, 60), seen[key.Value])
+		default:
+			seen[key.Value], all = key.Line, append(all, [2]*yaml.Node{key, value})
+		}
+	}
+	return append(slices.DeleteFunc(merged, func(e [2]*yaml.Node) bool {
+		known := seen[e[0].Value] > 0
+		seen[e[0].Value] = e[0].Line
+		return known
+	}), all...)
+}
+
+func (d *decoder) value(n *yaml.Node, v reflect.Value, tag reflect.StructTag, what string) {
+	_, isPairs := v.Interface().(mapping)
+	switch {
+	case v.Type() == reflect.TypeFor[*yaml.Node]():
+		v.Set(reflect.ValueOf(n))
+	case n.Tag == "!!null" && v.Kind() != reflect.Struct:
+	case v.Kind() == reflect.Pointer:
+		before := len(*d.mistakes)
+		v.Set(reflect.New(v.Type().Elem()))
+		if d.value(n, v.Elem(), tag, what); len(*d.mistakes) > before {
+			v.SetZero()
+		}
+	case v.Kind() == reflect.Struct:
+		d.section(n, v, what)
+	case isPairs && n.Kind != yaml.MappingNode:
+		d.addf(n.Line, "Write each on a line of its own as name: value, without a dash.", "%s must be names with values", what)
+	case isPairs:
+		for _, e := range d.entries(n) {
+			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+			pair := v.Index(v.Len() - 1)
+			pair.Field(0).SetString(e[0].Value)
+			pair.Field(1).SetInt(int64(e[0].Line))
+			d.value(e[1], pair.Field(2), "", result.Clip(e[0].Value, 60))
+		}
+	case v.Kind() == reflect.Slice && n.Kind == yaml.MappingNode && tag.Get("pairs") != "":
+		for _, e := range d.entries(n) {
+			v.Set(reflect.Append(v, reflect.ValueOf(e[0].Value+tag.Get("pairs")+e[1].Value)))
+		}
+	case v.Kind() == reflect.Slice:
+		items := n.Content
+		if n.Kind != yaml.SequenceNode {
+			items = []*yaml.Node{n}
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		for i, item := range items {
+			d.value(item, v.Index(i), tag, "an item of "+what)
+		}
+	case n.Kind != yaml.ScalarNode && what == "body":
+		d.addf(n.Line, "Write json: in place of body:, or put the body in quotes.", "body must be text")
+	case n.Kind != yaml.ScalarNode:
+		d.addf(n.Line, "Give one value, in quotes if it starts with { or [.", "%s must be a single value", what)
+	default:
+		d.scalar(n, v, tag, what)
+	}
+}
+
+func (d *decoder) scalar(n *yaml.Node, v reflect.Value, tag reflect.StructTag, what string) {
+	var err error
+	var fix string
+	switch choices := strings.Fields(tag.Get("enum")); {
+	case v.Type() == reflect.TypeFor[result.Seconds]():
+		var seconds result.Seconds
+		seconds, err = result.ParseSeconds(n.Value)
+		v.SetFloat(float64(seconds))
+		fix = "Write a time such as 500ms, 30s or 2m."
+	case len(choices) > 0:
+		if i := slices.IndexFunc(choices, func(c string) bool { return names.Bare(c) == names.Bare(n.Value) }); i >= 0 {
+			v.SetString(choices[i])
+		} else {
+			err, fix = errors.ErrUnsupported, "Write one of "+result.Join(choices)+"."
+		}
+	case v.Kind() == reflect.String:
+		v.SetString(n.Value)
+	default:
+		bare := yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSuffix(n.Value, "/s")} // so that quotes do not matter
+		if err = bare.Decode(v.Addr().Interface()); v.CanInt() && strings.Contains(n.Value, ".") {
+			err = errors.ErrUnsupported
+		}
+		fix = cmp.Or(map[reflect.Kind]string{reflect.Bool: "Write true or false.", reflect.Float64: "Write a number."}[v.Kind()], "Write a whole number.")
+	}
+	if err != nil {
+		d.addf(n.Line, fix, "%s cannot be %q", what, result.Clip(n.Value, 40))
+	}
+}
+
+func keysOf(t reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("key") == "" })
+}
+
+// section takes anything but a mapping as the value of the key that is marked short.
+func (d *decoder) section(n *yaml.Node, v reflect.Value, what string) {
+	fields, keys := keysOf(v.Type()), map[string]int{}
+	v.Addr().Interface().(interface{ locate(int, map[string]int) }).locate(n.Line, keys)
+	if short := slices.IndexFunc(fields, func(f reflect.StructField) bool { return f.Tag.Get("short") != "" }); n.Kind != yaml.MappingNode {
+		if short >= 0 {
+			d.value(n, v.FieldByIndex(fields[short].Index), fields[short].Tag, what)
+		} else if n.Tag != "!!null" {
+			d.addf(n.Line, "Its keys are "+keyNames(fields)+".", "%s must have keys with values", what)
+		}
+		return
+	}
+	misspelt := false
+	for _, e := range d.entries(n) {
+		i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return names.Bare(f.Tag.Get("key")) == names.Bare(e[0].Value) })
+		if i >= 0 && keys[fields[i].Tag.Get("key")] == 0 {
+			keys[fields[i].Tag.Get("key")] = e[0].Line
+			d.value(e[1], v.FieldByIndex(fields[i].Index), fields[i].Tag, fields[i].Tag.Get("key"))
+		} else if !strings.HasPrefix(e[0].Value, "x-") { // those hold anchors
+			d.addf(e[0].Line, suggestKey(e[0].Value, fields), "%s cannot have the key %q", what, result.Clip(e[0].Value, 60))
+			misspelt = true
+		}
+	}
+	for _, f := range fields {
+		if f.Tag.Get("required") != "" && keys[f.Tag.Get("key")] == 0 && !misspelt {
+			d.addf(n.Line, "Add it: "+f.Tag.Get("about"), "%s has no %s", what, f.Tag.Get("key"))
+		}
+	}
+}
+
+func keyNames(fields []reflect.StructField) string {
+	var keys []string
+	for _, f := range fields {
+		keys = append(keys, f.Tag.Get("key"))
+	}
+	return result.Join(keys)
+}
+
+func suggestKey(key string, fields []reflect.StructField) string {
+	spellings := func(f reflect.StructField) []string {
+		return append(strings.Fields(f.Tag.Get("also")), f.Tag.Get("key"))
+	}
+	if near, found := closest(key, fields, spellings); found {
+		return "Did you mean " + near.Tag.Get("key") + "? " + near.Tag.Get("about")
+	}
+	if _, found := closest(key, keysOf(reflect.TypeFor[loadSection]()), spellings); found {
+		return "Put it under load: at the top of the plan."
+	}
+	return "Its keys are " + keyNames(fields) + "."
+}
+
+// closest finds an item whose name differs in a few letters at most.
+func closest[T any](name string, items []T, namesOf func(T) []string) (near T, found bool) {
+	name = result.Clip(name, 60)
+	for _, near = range names.Nearest(name, items, namesOf, 1) {
+		found = slices.ContainsFunc(namesOf(near), func(known string) bool { return names.Distance(name, known) <= 0.4 })
+	}
+	return near, found
+}
