@@ -6,9 +6,9 @@ import (
 	"perflab/engine/plan"
 )
 
-// CheckURL says what is wrong with a URL as far as it has been typed. One with a variable in it is judged only when it is used.
+// CheckURL says what is wrong with a URL as far as it has been typed. The file of a plan, or one with a variable in it, is judged only when it is used.
 func CheckURL(url string) error {
-	if strings.Contains(url, "${") {
+	if strings.Contains(url, "${") || looksLikePlanFile(url) {
 		return nil
 	}
 	_, err := plan.ParseURL(url)

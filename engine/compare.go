@@ -12,6 +12,7 @@ import (
 	"perflab/engine/experiment"
 	"perflab/engine/job"
 	"perflab/engine/load"
+	"perflab/engine/plan"
 )
 
 // RuleRequest says how to judge a comparison.
@@ -28,11 +29,12 @@ type CompareRequest struct {
 	Labels result.Labels
 }
 
-// Compare takes each side as stored results if there are such, as a profile if it is a file, and else as a URL.
+// Compare takes each side as stored results if there are such, as a plan or a profile if it is a file, and else as a URL.
 // A URL beside stored runs is tested as they were.
 func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	g := l.policy.For(caller)
 	for _, side := range []*string{&req.Baseline, &req.Candidate} {
-		if info, err := os.Stat(*side); err == nil && info.Mode().IsRegular() && !l.isStored(*side) {
+		if info, err := os.Stat(*side); err == nil && info.Mode().IsRegular() && !l.isStored(*side) && !isPlanFile(g, *side) {
 			r, err := l.LoadProfile(ctx, caller, *side, result.Labels{})
 			if err == nil {
 				r, err = l.Wait(ctx, r.ID, nil)
@@ -42,6 +44,9 @@ func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (r
 			}
 			*side = r.ID
 		}
+	}
+	if l.namesProfile(req.Baseline) || l.namesProfile(req.Candidate) {
+		return l.CompareRuns(ctx, caller, req)
 	}
 	storedBaseline, storedCandidate := l.namesRuns(req.Baseline), l.namesRuns(req.Candidate)
 	if !storedBaseline && !storedCandidate {
@@ -83,21 +88,10 @@ func (l *Lab) namesRuns(text string) bool {
 
 // StartComparison checks and queues a paired comparison of two URLs, and returns at once.
 func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
-	const longestWarmUp = 1
 	for _, url := range []string{req.Baseline, req.Candidate} {
 		if l.isStored(url) {
 			return result.Result{}, result.Invalidf("%s is a stored result, not a URL", url).WithFix("Compare stored runs with `perflab compare ID ID`.")
 		}
-	}
-	level, err := req.Load.Resolve()
-	if err != nil {
-		return result.Result{}, err
-	}
-	if req.Load.WarmUp == nil {
-		level.WarmUp = min(longestWarmUp, result.Seconds(result.Round(float64(level.Duration)/3)))
-	}
-	if req.Block != nil {
-		level.Block = *req.Block
 	}
 	rule, err := req.Rule.Resolve(compare.DefaultRule)
 	if err != nil {
@@ -105,32 +99,48 @@ func (l *Lab) StartComparison(ctx context.Context, caller Caller, req CompareReq
 	}
 	baseline, candidate := req.Request, req.Request
 	baseline.URL, candidate.URL = req.Baseline, req.Candidate
-	return l.startComparison(ctx, caller, result.Result{
-		Header: result.Header{Labels: req.Labels}, Asked: result.Asked{Request: &baseline, Rival: &candidate, Load: &level, Rule: &rule},
-	})
+	r := result.Result{Header: result.Header{Labels: req.Labels}, Asked: result.Asked{Request: &baseline, Rival: &candidate, Rule: &rule}}
+	return l.startComparison(ctx, caller, r, req.level)
+}
+
+// level is for both sides, so it is the baseline's plan that fills in what was not given.
+func (req CompareRequest) level(p *plan.Plan) (result.Load, error) {
+	const longestWarmUp = 1
+	p.Load.Requests = nil
+	level, err := p.Level(req.Load, false)
+	if req.Load.WarmUp == nil && p.Load.WarmUp == nil {
+		level.WarmUp = min(longestWarmUp, result.Seconds(result.Round(float64(level.Duration)/3)))
+	}
+	if level.Thresholds = nil; req.Block != nil {
+		level.Block = *req.Block
+	}
+	return level, err
 }
 
 // startComparison takes what r asks for as it was typed, and replaces it with what may be stored.
-func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Result) (result.Result, error) {
+func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Result, levelOf func(*plan.Plan) (result.Load, error)) (result.Result, error) {
 	g := l.guard(caller)
-	level, err := g.Limit(*r.Load)
-	if err == nil {
-		err = g.CheckDuration(2 * (level.Duration + level.WarmUp))
-	}
-	if err == nil {
-		err = cmp.Or(compare.CheckLoad(level), compare.CheckMetric(*r.Rule, level))
-	}
-	var baseline, candidate experiment.Target
-	if err == nil {
-		baseline, err = l.target(ctx, g, *r.Request, false)
-	}
+	baseline, err := l.target(ctx, g, *r.Request, false)
+	var candidate experiment.Target
+	var level result.Load
 	if err == nil {
 		candidate, err = l.target(ctx, g, *r.Rival, false)
+	}
+	if err == nil {
+		level, err = levelOf(baseline.Plan)
+	}
+	if err == nil {
+		level, err = g.Limit(level)
+	}
+	if err == nil {
+		err = cmp.Or(g.CheckDuration(2*(level.Duration+level.WarmUp)), compare.CheckLoad(level), compare.CheckMetric(*r.Rule, level))
 	}
 	if err != nil {
 		return result.Result{}, err
 	}
-	candidate.Runner = baseline.Runner.(*load.Runner).With(candidate.Plan)
+	if a, b := &baseline.Plan.Stored, &candidate.Plan.Stored; a.PlanFile == b.PlanFile { // two plans may need different connections
+		candidate.Runner = baseline.Runner.(*load.Runner).With(candidate.Plan)
+	}
 	r.Kind, r.Target = result.KindComparison, versus(baseline.Plan.Target(), candidate.Plan.Target())
 	r.Request, r.Rival, r.Load = &baseline.Plan.Stored, &candidate.Plan.Stored, &level
 	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
@@ -140,6 +150,9 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 
 // versus names two targets, and leaves out the method and the origin that the second shares with the first.
 func versus(baseline, candidate string) string {
+	if name, base, found := strings.Cut(candidate, " at "); found && strings.HasPrefix(baseline, name+" at ") {
+		return baseline + " vs " + base
+	}
 	_, address, _ := strings.Cut(candidate, "://")
 	if _, path, found := strings.Cut(address, "/"); found && strings.HasPrefix(baseline, strings.TrimSuffix(candidate, path)) {
 		candidate = "/" + path

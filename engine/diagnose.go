@@ -88,6 +88,9 @@ func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (r
 	if err == nil {
 		target, err = l.target(ctx, g, *r.Request, r.Kind == result.KindDiagnosis)
 	}
+	if err == nil && r.Objective != nil {
+		err = target.Plan.CheckConditions(r.Objective.SLO)
+	}
 	if err != nil {
 		return result.Result{}, err
 	}

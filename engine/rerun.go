@@ -12,6 +12,7 @@ import (
 	"perflab/analysis/result"
 	"perflab/engine/experiment"
 	"perflab/engine/job"
+	"perflab/engine/plan"
 )
 
 // RerunRequest asks to repeat a result.
@@ -71,7 +72,10 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 	}
 	r.Target, r.Request, r.Load = target.Plan.Target(), &target.Plan.Stored, &level
 	return l.start(ctx, caller, g, r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
-		return experiment.Rerun(ctx, r, journal, target, earlier, req.asCandidate)
+		if r = experiment.Rerun(ctx, r, journal, target, earlier, req.asCandidate); r.Request.Digest != old.Request.Digest {
+			r.Notes = append(r.Notes, "The plan's file has changed since "+old.ID+". Its steps were sent as they are now, with the earlier load.")
+		}
+		return r
 	})
 }
 
@@ -101,7 +105,7 @@ func (l *Lab) rerunComparison(ctx context.Context, caller Caller, r, old result.
 		return result.Result{}, err
 	}
 	r.Notes = earlierAnswer(old)
-	return l.startComparison(ctx, caller, r)
+	return l.startComparison(ctx, caller, r, func(*plan.Plan) (result.Load, error) { return *r.Load, nil })
 }
 
 func earlierAnswer(old result.Result) []string {
@@ -137,6 +141,10 @@ func restored(r, again result.Request) (*result.Request, error) {
 	}
 	r.PID = 0 // the server has most likely been restarted
 	r.Dir, r.URL, r.BasicAuth, r.Proxy = "", cmp.Or(again.URL, r.URL), cmp.Or(again.BasicAuth, r.BasicAuth), cmp.Or(again.Proxy, r.Proxy)
+	r.Plan, r.MetricsURL, r.PprofURL = cmp.Or(again.Plan, r.Plan), cmp.Or(again.MetricsURL, r.MetricsURL), cmp.Or(again.PprofURL, r.PprofURL)
+	if again.PlanFile != "" {
+		r.PlanFile, r.Plan = again.PlanFile, ""
+	}
 	if again.Body != "" || again.BodyFile != "" {
 		r.Body, r.BodyFile = again.Body, again.BodyFile
 	}
@@ -165,6 +173,7 @@ func stillMasked(r result.Request) error {
 	}{
 		{"url", "--url", []string{r.URL}}, {"headers", "--header", r.Headers}, {"body", "--body", []string{r.Body}},
 		{"basic_auth", "--user", []string{r.BasicAuth}}, {"proxy", "--proxy", []string{r.Proxy}},
+		{"plan", "--plan", []string{r.Plan}}, {"metrics_url", "--metrics", []string{r.MetricsURL}}, {"pprof_url", "--pprof-url", []string{r.PprofURL}},
 		{"expect_body", "--expect-body", r.ExpectBody}, {"expect_json", "--expect-json", r.ExpectJSON},
 	} {
 		for _, value := range field.values {

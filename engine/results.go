@@ -10,6 +10,7 @@ import (
 
 	"perflab/analysis/report"
 	"perflab/analysis/result"
+	"perflab/engine/load"
 	"perflab/engine/store"
 )
 
@@ -55,7 +56,6 @@ func (l *Lab) Wait(ctx context.Context, ref string, watch func(result.Result)) (
 
 // Stop ends a result, whichever process runs it, and returns it with what it has measured.
 func (l *Lab) Stop(ref string) (result.Result, error) {
-	const patience = 5 * time.Second
 	r, err := l.jobs.Get(ref)
 	if err == nil && awaitsProgram(r) {
 		return present(l.collect(context.Background(), r, true))
@@ -66,10 +66,14 @@ func (l *Lab) Stop(ref string) (result.Result, error) {
 	if err != nil {
 		return r, err
 	}
+	patience := 5 * time.Second
+	if r.Request != nil && r.Request.Planned() {
+		patience += load.TearDownPatience
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	if r, err = l.Wait(ctx, r.ID, nil); err == nil && r.Status.Active() {
-		err = result.Errorf(result.CodeConflict, "the process that runs %s (%s) has not reacted for 5 s", r.ID, r.StartedBy).
+		err = result.Errorf(result.CodeConflict, "the process that runs %s (%s) has not reacted for %v", r.ID, r.StartedBy, patience).
 			WithFix("It may be suspended: resume it or end it. The request to stop stays in force.")
 	}
 	return r, err

@@ -12,6 +12,7 @@ import (
 	"perflab/engine/guard"
 	"perflab/engine/job"
 	"perflab/engine/load"
+	"perflab/engine/plan"
 	"perflab/engine/probe"
 )
 
@@ -24,15 +25,15 @@ type RunRequest struct {
 
 // StartRun checks and queues a load test, and returns at once. ctx covers only the checks.
 func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (result.Result, error) {
-	level, err := req.Load.Resolve()
-	if err != nil {
-		return result.Result{}, err
-	}
 	g := l.guard(caller)
-	if level, err = g.Limit(level); err != nil {
-		return result.Result{}, err
-	}
 	target, err := l.target(ctx, g, req.Request, false)
+	var level result.Load
+	if err == nil {
+		level, err = target.Plan.Level(req.Load, true)
+	}
+	if err == nil {
+		level, err = g.Limit(level)
+	}
 	if err != nil {
 		return result.Result{}, err
 	}
@@ -45,12 +46,20 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 	})
 }
 
-// target prepares to send req, if the caller behind g may.
-func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, seekMetrics bool) (experiment.Target, error) {
-	p, err := g.Compile(req)
+// compile turns req into a plan, if the caller behind g may send it.
+func (l *Lab) compile(ctx context.Context, g *guard.Guard, req result.Request) (p *plan.Plan, err error) {
+	if req, err = subject(g, req); err == nil {
+		p, err = g.Compile(req)
+	}
 	if err == nil {
 		err = g.CheckTarget(ctx, p, l.network)
 	}
+	return p, err
+}
+
+// target prepares to send req.
+func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, seekMetrics bool) (experiment.Target, error) {
+	p, err := l.compile(ctx, g, req)
 	var watched probe.Target
 	if err == nil {
 		watched, err = l.watched(ctx, g, p, req, seekMetrics)
@@ -61,6 +70,11 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, se
 	}
 	if err != nil {
 		return experiment.Target{}, err
+	}
+	for name, shown := range map[string]string{"metrics_url": p.Stored.MetricsURL, "pprof_url": p.Stored.PprofURL} {
+		if strings.Contains(shown, result.Mask) {
+			p.Stored.Masked = append(p.Stored.Masked, name)
+		}
 	}
 	if s := &p.Stored; slices.ContainsFunc(s.Files(), func(path *string) bool { return *path != "" && !filepath.IsAbs(*path) }) {
 		s.Dir = g.WorkingFolder()
@@ -75,16 +89,26 @@ func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result
 	if err := l.sign(ctx, caller, &r.Header); err != nil {
 		return result.Result{}, err
 	}
-	r.WaitingFor = g.Pending()
-	if !slices.ContainsFunc(r.WaitingFor, func(host string) bool { return !slices.Contains(caller.Allowed, host) }) {
-		r.WaitingFor = nil
-	} else if caller.CanAsk {
-		return result.Result{}, &result.Error{Code: result.CodeForbidden, Message: strings.TrimSuffix(r.Target+", "+report.DescribeAsked(r), ", "), Hosts: r.WaitingFor}
+	var err error
+	if r.WaitingFor, err = toAsk(caller, g, strings.TrimSuffix(r.Target+", "+report.DescribeAsked(r), ", ")); err != nil {
+		return result.Result{}, err
 	}
 	return present(l.jobs.Start(r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		g.Approve() // a job that had to wait runs only if it was allowed
 		return l.withLogs(ctx, caller, work(ctx, r, journal))
 	}))
+}
+
+// toAsk gives the hosts that a person has yet to allow. If the caller can ask them, it gets an error that says so.
+func toAsk(caller Caller, g *guard.Guard, what string) ([]string, error) {
+	switch hosts := g.Pending(); {
+	case !slices.ContainsFunc(hosts, func(host string) bool { return !slices.Contains(caller.Allowed, host) }):
+		return nil, nil
+	case caller.CanAsk:
+		return nil, &result.Error{Code: result.CodeForbidden, Message: what, Hosts: hosts}
+	default:
+		return hosts, nil
+	}
 }
 
 // keep stores a result that took no time.

@@ -63,7 +63,7 @@ func (all parameters) bind(params protocol.CallToolParams, args reflect.Value) (
 		}
 	}
 	for _, p := range all {
-		if p.required() && !bound[p.name] {
+		if !bound[p.name] && p.needed(func(name string) bool { return bound[name] }) {
 			return nil, result.Invalidf("%s is missing", p.name).WithFix("Add " + p.name + ": " + p.schema().Description)
 		}
 	}

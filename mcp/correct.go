@@ -54,7 +54,10 @@ func (c correction) suggest() *nextCall {
 		return first
 	}
 	same := c.callOf(c.tool)
-	if c.unbound {
+	if _, inline := same.Arguments["plan"]; inline && len(c.problem.Mistakes) > 0 {
+		same.Arguments["plan"] = plainJSON("<plan>")
+	}
+	if c.unbound || len(c.problem.Mistakes) > 0 {
 		return same
 	}
 	// Later sentences are alternatives, or for a person.
@@ -134,7 +137,7 @@ func (c correction) callOf(tool *signature) *nextCall {
 		}
 	}
 	wanted := slices.DeleteFunc(slices.Clone(tool.parameters), func(p parameter) bool {
-		return !p.required() && (p.name != "target" && p.name != "url" || tool == c.tool)
+		return !p.needed(func(name string) bool { return next.Arguments[name] != nil }) && (p.name != "target" || tool == c.tool)
 	})
 	for i, p := range wanted {
 		if _, given := next.Arguments[p.name]; given {

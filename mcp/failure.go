@@ -23,7 +23,10 @@ func (c *call) answerError(tool *signature, err error) answer {
 	if blunt := c.bluntness(problem.Message, next != nil); blunt != "" {
 		problem.Fix = blunt + problem.Fix
 	}
-	text := "Error: " + report.Safe(problem.Message) + "\nFix: " + problem.Fix
+	for result.Size(problem) > result.MaxJSON-1000 && len(problem.Mistakes) > 1 {
+		problem.Mistakes = problem.Mistakes[:len(problem.Mistakes)-1]
+	}
+	text := strings.Join(report.ErrorLines(&problem), "\n")
 	if next != nil {
 		text += "\nCall: " + report.Safe(next.String())
 	}

@@ -14,7 +14,7 @@ import (
 //	about     its description
 //	also      other names that can mean nothing else, separated by spaces
 //	enum      its values, separated by spaces
-//	required  "true"
+//	required  "true", or "unless planned"
 //	example   a value in JSON, for a corrected call
 //	option    "true" for a rare one. It is listed under "options", which keeps the list of tools short, and is taken there or beside the others
 type parameter struct {
@@ -35,6 +35,11 @@ func parametersOf(arguments reflect.Type) parameters {
 }
 
 func (p parameter) required() bool { return p.field.Tag.Get("required") == "true" }
+
+// needed also holds for the URL of a call without a plan.
+func (p parameter) needed(given func(name string) bool) bool {
+	return p.required() || p.field.Tag.Get("required") == "unless planned" && !given("plan") && !given("plan_file")
+}
 
 func (p parameter) allNames() []string {
 	return append([]string{p.name}, strings.Fields(p.field.Tag.Get("also"))...)

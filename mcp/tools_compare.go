@@ -16,7 +16,7 @@ func (a ruleArgs) rule() engine.RuleRequest {
 }
 
 type compareArgs struct {
-	Baseline  string `json:"baseline_url" also:"baseline url_a url1" required:"true" about:"The endpoint as it is now."`
+	Baseline  string `json:"baseline_url" also:"baseline url_a url1" required:"true" about:"The endpoint as it is now. With a plan: its server."`
 	Candidate string `json:"candidate_url" also:"candidate url_b url2" required:"true" about:"The endpoint that may be faster or slower."`
 	loadArgs
 	ruleArgs
@@ -59,9 +59,12 @@ type rerunArgs struct {
 	URL        string      `json:"url" option:"true" about:"Only if the server has moved, or an error asks for it."`
 	Headers    headerLines `json:"headers" option:"true" also:"header" about:"Only if an error asks for credentials again."`
 	Body       string      `json:"body" option:"true" about:"Only if an error asks for it."`
-	BasicAuth  string      `json:"basic_auth" option:"true" about:"Only if an error asks for it."`
-	ExpectBody []string    `json:"expect_body" option:"true" about:"Only if an error asks for it."`
-	ExpectJSON []string    `json:"expect_json" option:"true" about:"Only if an error asks for it."`
+	Plan       string      `json:"plan" option:"true" about:"Only if an error asks for it."`
+	MetricsURL string      `json:"metrics_url" option:"true" about:"Only if an error asks for it."`
+	pprofArgs
+	BasicAuth  string   `json:"basic_auth" option:"true" about:"Only if an error asks for it."`
+	ExpectBody []string `json:"expect_body" option:"true" about:"Only if an error asks for it."`
+	ExpectJSON []string `json:"expect_json" option:"true" about:"Only if an error asks for it."`
 	labelArgs
 }
 
@@ -73,6 +76,7 @@ var rerunTest = tool[rerunArgs]{
 	run: func(c *call, args rerunArgs) (answer, error) {
 		return c.await(c.lab.Rerun(c.ctx, c.caller(), engine.RerunRequest{
 			Ref: args.ResultID, Rule: args.rule(), Labels: args.labels(), Again: result.Request{
+				Plan: args.Plan, MetricsURL: args.MetricsURL, PprofURL: args.PprofURL,
 				URL: args.URL, Headers: args.Headers, Body: args.Body, BasicAuth: args.BasicAuth, ExpectBody: args.ExpectBody, ExpectJSON: args.ExpectJSON,
 			},
 		}))

@@ -6,7 +6,7 @@ import (
 )
 
 type urlArgs struct {
-	URL string `json:"url" also:"endpoint target target_url" required:"true" about:"The endpoint, such as http://localhost:8080/path."`
+	URL string `json:"url" also:"endpoint target target_url base_url" required:"unless planned" about:"Such as http://localhost:8080/path. With a plan: its server, if another."`
 }
 
 type diagnoseArgs struct {

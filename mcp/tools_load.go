@@ -1,12 +1,17 @@
 package mcp
 
 import (
+	"context"
+
+	"perflab/analysis/report"
 	"perflab/analysis/result"
 	"perflab/engine"
 )
 
 // requestArgs are the arguments that every tool which sends load shares.
 type requestArgs struct {
+	Plan            string      `json:"plan" about:"For several steps or a login: a plan as YAML text. See run_load_test."`
+	PlanFile        string      `json:"plan_file" about:"Or its file in the project."`
 	Method          string      `json:"method" about:"Default GET, or POST with a body."`
 	Headers         headerLines `json:"headers" also:"header" about:"As {\"Name\": \"value\"}. ${PERFLAB_VAR_X} expands."`
 	Body            string      `json:"body" also:"data payload" about:"JSON is sent as application/json."`
@@ -29,6 +34,7 @@ type requestArgs struct {
 
 func (a requestArgs) request(url string) result.Request {
 	return result.Request{
+		Plan: a.Plan, PlanFile: a.PlanFile,
 		URL: url, Method: a.Method, Headers: a.Headers, Body: a.Body, BodyFile: a.BodyFile, BasicAuth: a.BasicAuth,
 		HTTP2: a.HTTP2, Streams: a.Streams, NewConnections: a.NewConnections, FollowRedirects: a.FollowRedirects,
 		Insecure: a.Insecure, CACert: a.CACert, Cert: a.Cert, Key: a.Key, PID: a.PID, MetricsURL: a.MetricsURL,
@@ -73,6 +79,7 @@ type runArgs struct {
 	Requests   *int64   `json:"requests" also:"total_requests" about:"Send exactly this many, in place of a duration."`
 	Thresholds []string `json:"thresholds" also:"threshold" about:"Pass or fail conditions, such as [\"p99<200ms\", \"errors<1%\"]."`
 	Profile    bool     `json:"profile" about:"Also record the server, and name its hot functions."`
+	DryRun     bool     `json:"dry_run" about:"Send each step once, and show the exchanges. Do this first with a new plan."`
 	pprofArgs
 	requestArgs
 	labelArgs
@@ -83,11 +90,21 @@ const runLoadTestName = "run_load_test"
 var runLoadTest = tool[runArgs]{
 	name: runLoadTestName, title: "Run a load test", effect: sendsLoad,
 	description: "Use it to measure how fast one HTTP endpoint is: throughput, latency and errors under load. Only url is needed. Not to compare two URLs " +
-		"(compare_endpoints) or to find a cause (diagnose_endpoint). If the status is running, call check_status.",
+		"(compare_endpoints) or to find a cause (diagnose_endpoint). If the status is running, call check_status. " +
+		`A plan reads: {base_url: URL, setup: [{url: /login, json: {user: a}, extract: {token: access_token}}], headers: {Authorization: "Bearer ${token}"}, ` +
+		`steps: [{name: add, url: /items, json: {id: "${uuid()}"}, expect: {status: 201}, extract: {id: id}}, {url: "/items/${id}", think: 1s}]}`,
 	run: func(c *call, args runArgs) (answer, error) {
 		req := engine.RunRequest{Request: args.request(args.URL), Load: args.load(), Labels: args.labels()}
 		req.Load.Requests, req.Load.Thresholds = args.Requests, args.Thresholds
 		req.Request.Profile, req.Request.PprofURL = args.Profile, args.PprofURL
-		return c.await(c.lab.StartRun(c.ctx, c.caller(), req))
+		if !args.DryRun {
+			return c.await(c.lab.StartRun(c.ctx, c.caller(), req))
+		}
+		ctx, cancel := context.WithDeadline(c.ctx, c.started.Add(c.server.options.Patience/2)) // the rest is for the tear-down
+		defer cancel()
+		tried, err := c.lab.DryRun(ctx, c.caller(), req)
+		tried.Notes, tried.NextStep = c.repairs, respell(tried.NextStep)
+		tried = tried.Bounded()
+		return answerOf(report.DryRunText(tried), tried), err
 	},
 }

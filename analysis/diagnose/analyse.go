@@ -40,6 +40,7 @@ func Analyse(record result.Record, side result.Side) Analysis {
 	e.found = append(e.found, e.ofRequests()...)
 	e.weighAgainstObjective()
 	BySeverity(e.found)
+	e.nameSteps()
 	addHotspots(e.found, record.Result.Profile)
 
 	a.Findings, a.Notes, a.ConcurrencyLimit = append([]result.Finding{}, e.found...), e.blindSpots(), e.limit

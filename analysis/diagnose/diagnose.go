@@ -13,7 +13,7 @@ import (
 type rule func(s *result.Segment) *result.Finding
 
 // The generator's rules come first, because they put all other numbers in doubt.
-var rules = []rule{shortage, generatorCPU, pacerLate, throttled, rateNotMet, failures, unanswered, redirects, cacheHits}
+var rules = []rule{shortage, generatorCPU, pacerLate, throttled, rateNotMet, failures, unanswered, choresFailed, redirects, cacheHits}
 
 // Findings applies every rule to a measured segment. The most severe come first.
 func Findings(s *result.Segment) []result.Finding { return apply(s, rules...) }

@@ -61,7 +61,7 @@ func gather(record result.Record, side result.Side) *evidence {
 		case s.Role == result.RoleRecheck:
 			e.last = levelOf(s)
 			continue
-		case s.Role == result.RoleWarmUp && !alone:
+		case s.Role == result.RoleWarmUp && !alone, s.Load.Stages != nil, s.Load.Think: // pauses and changes that the plan made say nothing of the server
 			continue
 		case s.Load.Rate == 0:
 			if byUsers[s.Load.Users] == nil {

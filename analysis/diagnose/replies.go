@@ -93,6 +93,8 @@ func FailureFix(failure result.Failure) string {
 		return "Read the failed samples. If that status is what you expect, say so with --expect-status."
 	case result.FailCheck:
 		return "Compare the failed samples with --expect-body and --expect-json."
+	case result.FailExtract:
+		return "Compare the failed samples with what the step extracts. --dry-run shows the whole reply."
 	case result.FailBadResponse:
 		return "Check that the port serves HTTP, and whether it needs https:// or --http2."
 	default:

@@ -109,6 +109,9 @@ func slowTail(e *evidence) *result.Finding {
 	slow, typical, spent := above(l.latency, threshold)
 	all := l.latency.Span()
 	slowShare := float64(slow) / float64(all.Count)
+	if steps := ofLoad(&l.Tally); len(steps) > 1 && 2*withinSteps(steps, threshold) < slow {
+		return nil
+	}
 	if slowShare < leastShare || moments < few || slowShare > 0.35 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -53,9 +54,7 @@ func Command(r result.Result) string {
 	case r.Kind == result.KindProfile:
 		return "perflab profile " + r.ID
 	case r.Request != nil && r.Load != nil:
-		if c.word(r.Request.URL); r.Rival != nil {
-			c.word(r.Rival.URL)
-		}
+		c.targets(r.Request, r.Rival)
 		c.load(r.Kind, r.Load)
 		c.request(r.Request)
 	case r.Comparison != nil:
@@ -74,14 +73,35 @@ func Command(r result.Result) string {
 			c.option("--baseline", o.Usual.ID)
 		}
 	}
-	// A terminal acts on control characters in a paste, and --body reads a file for a text that starts with @. Such a request is repeated by its id.
-	if line := strings.Join(c, " "); line == Safe(line) && (r.Request == nil || !strings.HasPrefix(r.Request.Body, "@")) {
+	// A terminal acts on control characters in a paste, and --body reads a file for a text that starts with @. Such a request, and a plan without a file, is repeated by its id.
+	if line := strings.Join(c, " "); line == Safe(line) && (r.Request == nil || !strings.HasPrefix(r.Request.Body, "@") && r.Request.Plan == "") {
 		return line
 	}
 	return "perflab rerun " + r.ID
 }
 
+// targets writes one plan on two servers as their URLs, with the plan beside them.
+func (c *commandLine) targets(first, second *result.Request) {
+	switch {
+	case second != nil && first.PlanFile == second.PlanFile:
+		c.word(first.URL)
+		c.word(second.URL)
+		c.option("--plan", first.PlanFile)
+	case second != nil:
+		c.word(cmp.Or(first.PlanFile, first.URL))
+		c.word(cmp.Or(second.PlanFile, second.URL))
+	case first.PlanFile != "":
+		c.word(first.PlanFile)
+		c.option("--base-url", first.URL)
+	default:
+		c.word(first.URL)
+	}
+}
+
 func (c *commandLine) load(kind result.Kind, l *result.Load) {
+	if l.Stages != nil {
+		return // flags would replace them
+	}
 	if !l.GrowUsers {
 		c.number("-c", float64(l.Users), 0)
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/csv"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,7 +44,7 @@ func countCells(c result.Counts) (cells []string) {
 	return cells
 }
 
-// renderCSV has a row for each run, and one for each side of a comparison. The candidate's carries the verdict.
+// renderCSV has a row for each run, and one for each side of a comparison. The candidate's carries the verdict. The steps of a plan follow.
 func renderCSV(records []result.Record) string {
 	rows := [][]string{csvColumns}
 	for _, record := range records {
@@ -69,6 +70,15 @@ func renderCSV(records []result.Record) string {
 			figures = sideCells(r.Comparison, result.Candidate)
 		}
 		rows = append(rows, slices.Concat(head, figures, verdict, problem))
+		steps := map[result.Side][]result.StepFigures{"": r.Steps}
+		if r.Kind == result.KindComparison && r.Comparison != nil {
+			steps = map[result.Side][]result.StepFigures{result.Baseline: r.Baseline.Steps, result.Candidate: r.Candidate.Steps}
+		}
+		for _, side := range slices.Sorted(maps.Keys(steps)) {
+			for _, s := range steps[side] {
+				rows = append(rows, slices.Concat(head, textCells(string(side), "STEP "+StepTitle(s.Name, s.Part)), countCells(s.Counts), numberCells(&s.RPS, s.Mean, s.P50, s.P95, s.P99), make([]string, 7)))
+			}
+		}
 	}
 	var out strings.Builder
 	_ = csv.NewWriter(&out).WriteAll(rows) // a Builder takes everything

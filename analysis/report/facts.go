@@ -26,6 +26,8 @@ func DescribeLoad(l result.Load) string {
 		}
 	}
 	switch {
+	case l.Stages != nil:
+		return result.Plural(len(l.Stages), "stage") + " up to " + text + ", for " + result.FormatSeconds(l.Duration)
 	case l.Requests > 0 && l.Duration > 0:
 		return text + ", " + result.Plural(l.Requests, "request") + " within " + result.FormatSeconds(l.Duration)
 	case l.Requests > 0:
@@ -38,6 +40,8 @@ func DescribeLoad(l result.Load) string {
 // DescribeStatus adds how far an unfinished result has come.
 func DescribeStatus(r result.Result) string {
 	switch {
+	case r.Prepared != nil:
+		return "waiting for its program"
 	case r.Status == result.Waiting:
 		return "waiting for a person to allow " + result.Join(r.WaitingFor) + " on the dashboard"
 	case r.Status == result.Queued && r.QueuedBehind != "":
@@ -108,6 +112,7 @@ func runFacts(run *result.Run) Table {
 	if run.Succeeded > 0 {
 		add("Throughput", result.FormatNumber(run.RPS)+"/s over "+result.FormatMillis(1000*float64(run.Measured)))
 	}
+	add("Stream", DescribeStream(run.Stream))
 	add("Status", DescribeTally(run.Statuses))
 	add("Errors", DescribeTally(run.Failures))
 	p := run.Phases
@@ -147,6 +152,10 @@ func latencyTable(run *result.Run) Table {
 		t.Add(row...)
 	}
 	add("Latency", run.Latency)
+	if run.Stream != nil {
+		add("First event", run.Stream.FirstEvent)
+		add("Event gap", run.Stream.Gap)
+	}
 	add("Service", run.ServiceTime)
 	add("Failures", run.FailureLatency)
 	add("Pacer lag", run.Generator.Lateness)
@@ -157,6 +166,9 @@ func sampleTable(samples []result.Sample, withBody bool) Table {
 	t := Table{Align: "lrll"}
 	for _, s := range samples {
 		var outcome, details []string
+		if s.Step != "" {
+			outcome = append(outcome, s.Step+":")
+		}
 		if s.Status != 0 {
 			outcome = append(outcome, fmt.Sprint(s.Status))
 		}

@@ -29,6 +29,9 @@ func describe(p page, record result.Record) {
 	brief := r.Status == result.Failed && (r.Run == nil || r.Succeeded == 0)
 	if r.Run != nil {
 		facts := runFacts(r.Run)
+		if text := DescribeIterations(r.Iterations); text != "" {
+			facts.Rows = slices.Insert(facts.Rows, 1, []string{"Iterations", text})
+		}
 		if brief {
 			facts.Rows = facts.Rows[:1]
 		} else if r.Server != nil {
@@ -38,12 +41,14 @@ func describe(p page, record result.Record) {
 	}
 	if r.Run != nil && !brief {
 		p.section("", latencyTable(r.Run))
+		p.section("", StepTable(r.Breakdown))
 		p.detail(record)
 		p.section("Failed", sampleTable(r.Errors, true))
 	}
 	if r.Comparison != nil && !brief {
 		p.section("", sidesTable(r.Comparison))
 		p.section("", ChangeTable(r.Comparison))
+		p.section("", StepChangeTable(r.Comparison))
 		if r.Conclusion != "" {
 			p.conclusion(r.Verdict, r.Conclusion)
 		}
@@ -58,6 +63,7 @@ func describe(p page, record result.Record) {
 			p.paragraph("Server: " + DescribeServer(r.Server))
 		}
 		p.section("", CurveTable(r.Curve))
+		p.section("", StepTable(r.Breakdown))
 		if mood, text := Conclusion(r); text != "" {
 			p.conclusion(mood, text)
 		}

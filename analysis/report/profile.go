@@ -96,15 +96,11 @@ func describeProfile(p page, record result.Record) {
 }
 
 func describePrepared(p page, prepared *result.Prepared) {
-	var line commandLine
-	for _, argument := range prepared.Arguments {
-		line.word(argument)
-	}
 	if prepared.Awaiting != "" {
 		p.conclusion("", prepared.Awaiting)
 	}
 	if !prepared.Underway {
-		p.paragraph("ARGUMENTS, for "+prepared.Example+":", strings.Join(line, " "))
+		p.paragraph("ARGUMENTS, for "+prepared.Example+":", Arguments(prepared))
 	}
 }
 

@@ -13,7 +13,7 @@ type Record struct {
 func (r Record) Totals(side Side) Segment {
 	total := Segment{Role: RoleMeasured, Side: side}
 	for i := range r.Segments {
-		if s := &r.Segments[i]; s.Side == side && s.Role != RoleWarmUp && s.Role != RoleProfiled {
+		if s := &r.Segments[i]; s.Side == side && s.Role.Counts() {
 			total.Merge(s)
 		}
 	}

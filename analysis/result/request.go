@@ -24,6 +24,8 @@ const Mask = "***"
 type Request struct {
 	// With a plan, URL is its base, and the headers and checks below apply to every step.
 	URL string `json:"url"`
+	// BaseURL is for callers whose URL may name the file of a plan. It is moved to URL before anything is stored.
+	BaseURL string `json:"-"`
 	// A plan comes as a file or as text. Digest tells whether the file has changed since.
 	PlanFile string `json:"plan_file,omitempty"`
 	Plan     string `json:"plan,omitempty"`

@@ -19,6 +19,9 @@ const (
 	RoleProfiled Role = "profiled"
 )
 
+// Counts reports whether segments of this role are part of the totals.
+func (r Role) Counts() bool { return r != RoleWarmUp && r != RoleProfiled }
+
 // Side says which half of a comparison a segment belongs to. A run has none.
 type Side string
 

@@ -50,6 +50,10 @@ func Compare(ctx context.Context, r result.Result, journal Journal, baseline, ca
 	}
 	c.checkBoth()
 
+	steps := map[result.Side]result.Breakdown{}
+	for _, side := range result.Sides {
+		steps[side] = c.tearDown(c.watchdogs[side], side)
+	}
 	r = c.r
 	c.end(&r)
 	o := c.trial.Conclude(*r.Rule, l.Duration, r.Status != result.Completed)
@@ -64,6 +68,7 @@ func Compare(ctx context.Context, r result.Result, journal Journal, baseline, ca
 		r.Verdict = result.Inconclusive
 	} else {
 		for side, w := range c.watchdogs {
+			r.Contender(side).Breakdown = steps[side]
 			r.Contender(side).Server = w.probe.Server().With(c.record(r).Totals(side).Usage)
 		}
 		r.Findings, r.Notes = o.Findings, append(o.Notes, r.Notes...)

@@ -19,6 +19,7 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 	var warmUp *result.WarmUp
 	show := func(segment *result.Segment) {
 		r.Run, r.Findings, r.Notes = result.RunOf(segment), diagnose.Findings(segment), diagnose.Notes(segment)
+		r.Breakdown = result.BreakdownOf(segment)
 		r.WarmUp, r.Progress, r.Server = warmUp, progress(segment), w.probe.Server().With(segment.Usage)
 		if r.Request.HTTP2 && segment.Tally.Protocol == "HTTP/1.1" {
 			r.Notes = append(r.Notes, "HTTP/2 was asked for, but the server chose HTTP/1.1.")
@@ -34,6 +35,7 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 		warmUp = result.WarmUpOf(&segment)
 	}
 	measure := func() {
+		s.mayExhaust = true
 		if s.ctx.Err() == nil {
 			measured = s.run(w, measured, func(segment *result.Segment) {
 				show(segment)
@@ -52,10 +54,13 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 		const longest = 600
 		s.whileRecording(source, min(cmp.Or(l.Duration, longest), longest), &r, nil, measure)
 	}
+	r.Breakdown = s.tearDown(w, "")
 	s.end(&r)
 
 	short := l.Requests > 0 && r.Sent+r.NotSent < l.Requests
-	if short && r.Status == result.Completed {
+	if s.exhausted {
+		r.Notes = append(r.Notes, "The test ended when every row of its data had been used once.")
+	} else if short && r.Status == result.Completed {
 		r.Notes = append(r.Notes, fmt.Sprintf("The time ran out after %s of %s.", result.FormatCount(r.Sent), result.Plural(l.Requests, "request")))
 	}
 	if r.Status == result.Failed {
@@ -64,6 +69,7 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 		r.Findings = diagnose.Analyse(s.record(r), "").Findings
 	}
 	thresholds, _ := gate.ParseAll(l.Thresholds) // the load was validated
+	measured.Tally.Steps = s.record(r).Totals("").Tally.Steps
 	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short)
 	return s.record(r)
 }

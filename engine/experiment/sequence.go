@@ -16,6 +16,7 @@ import (
 // Runner sends one plan's load, a segment at a time. See load.Runner for the contract.
 type Runner interface {
 	Run(ctx context.Context, load result.Load, emit func(*load.Reading)) load.Outcome
+	Finish() *load.Reading
 	SpeaksTLS(ctx context.Context) bool
 	Close()
 }
@@ -50,6 +51,8 @@ type sequence struct {
 	segments  []result.Segment
 	intervals []result.Interval
 	recording result.Packed
+	// exhausted says that the plan's data has run out. That cuts the experiment short, unless it mayExhaust.
+	exhausted, mayExhaust bool
 }
 
 func newSequence(ctx context.Context, journal Journal) *sequence {
@@ -88,7 +91,10 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		s.check(w.observe(s.ctx, reading))
 		observe(&segment)
 	})
-	segment.Measured, segment.Overrun = outcome.Measured, outcome.Overrun
+	segment.Measured, segment.Overrun, s.exhausted = outcome.Measured, outcome.Overrun, outcome.Exhausted
+	if s.check(outcome.Error); outcome.Exhausted && !s.mayExhaust {
+		s.abort(result.Errorf(result.CodeAborted, "every row of the plan's data has been used once").WithFix("Give it more rows, or set its order to in_turn."))
+	}
 	if thorough {
 		segment.Effort = w.probe.Effort(s.ctx)
 		segment.Usage.Merge(w.probe.Usage())
@@ -142,6 +148,11 @@ func (s *sequence) end(r *result.Result) {
 
 // warmUpOf is the load that warms a target for l.
 func warmUpOf(l result.Load) result.Load {
-	l.Duration, l.Requests = l.WarmUp, 0
+	if i := slices.IndexFunc(l.Stages, func(s result.Stage) bool { return s.Level > 0 }); i >= 0 && l.Rate > 0 {
+		l.Rate = l.Stages[i].Level
+	} else if i >= 0 {
+		l.Users = int(l.Stages[i].Level)
+	}
+	l.Duration, l.Requests, l.Stages = l.WarmUp, 0, nil
 	return l
 }

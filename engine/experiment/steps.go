@@ -71,6 +71,7 @@ func (s *stepper) single(settle result.Seconds) result.Segment {
 // finish gives the result its status.
 func (s *stepper) finish() result.Result {
 	s.check(s.hopeless(s.ctx, true))
+	s.r.Breakdown = s.tearDown(s.watchdog, "")
 	s.end(&s.r)
 	s.sumUp()
 	return s.r

@@ -15,8 +15,9 @@ import (
 
 const (
 	// loginPause keeps a server that refuses every token from being sent nothing but logins.
-	loginPause       = time.Second
-	tearDownPatience = 30 * time.Second
+	loginPause = time.Second
+	// TearDownPatience bounds all of a tear-down.
+	TearDownPatience = 30 * time.Second
 )
 
 // login says when the steps that log in have to be sent again. Its instants are zero where there is none.
@@ -192,7 +193,7 @@ func (r *Runner) setUpError(failure *result.Sample) *result.Error {
 
 // Finish sends the tear-down of the users that have worked, and then the steps that run once. It returns what is not yet counted.
 func (r *Runner) Finish() *Reading {
-	ctx, cancel := context.WithTimeout(context.Background(), tearDownPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), TearDownPatience)
 	defer cancel()
 	defer r.Close()
 	defer context.AfterFunc(ctx, r.Close)()

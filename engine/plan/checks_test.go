@@ -60,10 +60,10 @@ func TestJSONChecks(t *testing.T) {
 
 func TestAFailedCheckNamesTheVariableAndNotItsValue(t *testing.T) {
 	checks := checksOf(t, result.Request{ExpectBody: []string{"hello", "${V}"}})
-	if err := checks.Body([]byte("hello hunter22")); err != nil {
+	if err := checks.Body([]byte("hello hunter22"), nil); err != nil {
 		t.Error(err)
 	}
-	if err := checks.Body([]byte("hello")); err == nil || !strings.Contains(err.Error(), "${V}") {
+	if err := checks.Body([]byte("hello"), nil); err == nil || !strings.Contains(err.Error(), "${V}") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,8 +57,6 @@ func (c *compiler) script(req result.Request) (*Plan, error) {
 		if text, err = c.world.ReadFile(req.PlanFile); err != nil {
 			return nil, err
 		}
-	default:
-		c.dir = req.Dir
 	}
 	if len(text) > maxPlan {
 		return nil, result.Invalidf("%s is larger than %d MiB", name, maxPlan>>20).WithFix("Put large bodies into files, with body_file.")

@@ -58,7 +58,7 @@ func headOf(fields []hpack.HeaderField) h2head {
 			head.status, _ = strconv.Atoi(f.Value)
 		case f.Name == "content-length":
 			head.length, _ = strconv.ParseInt(f.Value, 10, 64)
-		case worthNoting(f):
+		case worthNoting(f, nil):
 			head.noted = append(head.noted, f)
 		}
 	}

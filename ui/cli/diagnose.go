@@ -12,7 +12,7 @@ import (
 func (a *app) diagnoseCommand() *cobra.Command {
 	var req engine.DiagnoseRequest
 	cmd := &cobra.Command{
-		Use: "diagnose URL", Short: "Find out why an endpoint is slow or failing", GroupID: "test", Args: needs(1, 1),
+		Use: "diagnose URL|PLAN", Short: "Find out why an endpoint is slow or failing", GroupID: "test", Args: needs(1, 1),
 		Long: "Varies the load for about 30 s: one user, rising concurrency, a steady hold, one user again. It backs off when the server starts to fail.\n" +
 			"The process behind a local port is watched too, and asked for metrics at /metrics and /actuator/prometheus.\n" +
 			"If its CPU or memory is to blame and it offers a profile, it is recorded for a few seconds more.",
@@ -31,6 +31,7 @@ perflab diagnose https://staging.example.com/orders --metrics https://staging.ex
 	flags.VarP(countFlag(&req.Users), "users", "c", "most users to try (256)")
 	flags.VarP(secondsFlag(&req.Timeout), "timeout", "m", "limit for one request (10s)")
 	addPprofFlag(flags, &req.Request)
+	addBaseFlag(flags, &req.Request)
 	addRequestFlags(flags, &req.Request)
 	a.finishTestFlags(cmd, &req.Labels)
 	return cmd

@@ -128,6 +128,10 @@ func addRuleFlags(flags *pflag.FlagSet, rule *engine.RuleRequest) {
 	flags.BoolVar(&rule.FailOnRegression, "fail-on-regression", false, "exit 1 if the candidate is slower or fails more, and 3 if that cannot be decided")
 }
 
+func addBaseFlag(flags *pflag.FlagSet, r *result.Request) {
+	flags.StringVar(&r.BaseURL, "base-url", "", "send a plan to this server, in place of its own")
+}
+
 func addPprofFlag(flags *pflag.FlagSet, r *result.Request) {
 	flags.StringVar(&r.PprofURL, "pprof-url", "", "where the server has Go's pprof or Node's inspector, if on another port")
 }

@@ -43,8 +43,9 @@ func (a *app) printError(problem *result.Error) {
 	if a.json {
 		_ = show(a, problem, "") // the message below still tells
 	}
-	a.say("Error: %s", problem.Message)
-	a.say("Fix: %s", problem.Fix)
+	for _, line := range report.ErrorLines(problem) {
+		a.say("%s", line)
+	}
 }
 
 // terminalWidth reports whether stream is a terminal, and how wide.

@@ -23,6 +23,9 @@ func (a *app) rerunCommand() *cobra.Command {
 	flags := cmd.Flags()
 	addRuleFlags(flags, &req.Rule)
 	flags.StringVar(&req.Again.URL, "url", "", "URL in place of the stored one")
+	flags.StringVar(&req.Again.PlanFile, "plan", "", "the plan, if it was given as text and held a credential")
+	flags.StringVar(&req.Again.MetricsURL, "metrics", "", "the URL of the metrics, if it held a credential")
+	addPprofFlag(flags, &req.Again)
 	addCredentialFlags(flags, &req.Again)
 	a.finishTestFlags(cmd, &req.Labels)
 	return cmd

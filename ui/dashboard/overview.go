@@ -38,9 +38,7 @@ func (s *shared) heading(d *detail) []string {
 	const progressWidth = 12
 	symbol, colour := s.styles.status(d.Status)
 	about := " " + colour.Render(symbol+" "+report.Safe(report.DescribeStatus(d.Result)))
-	if d.Prepared != nil {
-		about = " " + colour.Render(symbol+" waiting for its program")
-	} else if d.Status == result.Running {
+	if d.Status == result.Running {
 		about = left(about, 15) + s.styles.accent.Inherit(s.styles.selected).Render(bar(d.Progress, progressWidth))
 	}
 	if load := report.DescribeAsked(d.Result); load != "" {

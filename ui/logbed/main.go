@@ -1,8 +1,8 @@
 // Command logbed scores the analysis of logs, and times it against lnav.
 //
-//	go run ./engine/logbed -grouping DIR     on Loghub's samples, with their _structured.csv
-//	go run ./engine/logbed -incidents DIR    on what engine/faultbed/incidents/record.sh has recorded
-//	go run ./engine/logbed -speed DIR        on files that it writes there
+//	go run ./ui/logbed -grouping DIR     on Loghub's samples, with their _structured.csv
+//	go run ./ui/logbed -incidents DIR    on what engine/faultbed/incidents/record.sh has recorded
+//	go run ./ui/logbed -speed DIR        on files that it writes there
 package main
 
 import (
