@@ -51,13 +51,13 @@ func TestBadInputGetsOneMessageWithItsFix(t *testing.T) {
 		args []string
 		want string
 	}{
-		{[]string{"run"}, "Write `perflab run URL`"},
+		{[]string{"run"}, "Write `perflab run URL|PLAN`"},
 		{[]string{"run", "ftp://localhost"}, "does not start with http://"},
 		{[]string{"run", url, "-H", "no colon"}, "has no colon"},
 		{[]string{"run", url, "-c", "0"}, "Set --users from 1"},
 		{[]string{"run", url, "-d", "-5s"}, "Set --duration above zero"},
 		{[]string{"run", url, "-d", "soon"}, "such as 500ms"},
-		{[]string{"run", url, "--threshold", "p99"}, "put it in quotes"},
+		{[]string{"run", url, "--threshold", "p99"}, "unless it is in quotes"},
 		{[]string{"run", url, "--nonsense"}, "perflab run --help"},
 		{[]string{"show", "unknown"}, "perflab list"},
 	} {

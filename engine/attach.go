@@ -135,6 +135,10 @@ func (l *Lab) programNamed(ctx context.Context, g *guard.Guard, target string) (
 		found, err := l.programOf(ctx, g, pid, true)
 		return func(context.Context) (program, error) { return found, nil }, fmt.Sprint(found.Source), err
 	}
+	if file, err := g.Open(target); err == nil {
+		_ = file.Close()
+		return nil, "", result.Invalidf("%s is a file, and no running program", target).WithFix("Give it to `perflab profile FILE`.")
+	}
 	p, err := g.Compile(result.Request{URL: overHTTP(target)})
 	if err == nil {
 		err = g.CheckTarget(ctx, p, l.network)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"perflab/analysis/names"
 	"perflab/analysis/profile"
 	"perflab/analysis/result"
 	"perflab/engine/job"
@@ -40,8 +41,7 @@ func (l *Lab) LoadProfile(ctx context.Context, caller Caller, path string, label
 	}
 	file, err := l.policy.For(caller).Open(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = result.Errorf(result.CodeNotFound, "cannot read %s: %v", path, failure.Err).
-			WithFix("Check the path, or the id with `perflab list`. To record a running program, give `perflab profile TARGET` its pid or its URL with the port.")
+		err = l.noSuchProfile(caller, path, failure.Err)
 	}
 	if err != nil {
 		return result.Result{}, err
@@ -56,6 +56,22 @@ func (l *Lab) LoadProfile(ctx context.Context, caller Caller, path string, label
 		_ = file.Close()
 	}
 	return r, err
+}
+
+func (l *Lab) noSuchProfile(caller Caller, path string, why error) error {
+	if r, err := l.store.Get(path); err == nil {
+		return result.Invalidf("%s is a stored result, and no file", r.ID).WithFix("Give its id to `perflab profile ID`.")
+	}
+	problem := result.Errorf(result.CodeNotFound, "cannot read %s: %v", path, why).
+		WithFix("Check the path. To record a running program, give `perflab profile TARGET` its pid or its URL with the port. `perflab list` has the ids of results.")
+	siblings, _ := l.policy.For(caller).Glob(filepath.Join(filepath.Dir(path), "*")) // without them there is no suggestion
+	for _, near := range names.Nearest(filepath.Base(path), siblings, func(s string) []string { return []string{filepath.Base(s)} }, 1) {
+		if names.Distance(filepath.Base(path), filepath.Base(near)) <= 0.4 && errors.Is(why, fs.ErrNotExist) {
+			problem.Nearest = []string{filepath.Join(filepath.Dir(path), filepath.Base(near))}
+			problem.Message += "; the nearest is " + problem.Nearest[0]
+		}
+	}
+	return problem
 }
 
 func progressOf(r result.Result, journal *job.Journal) func(done float64) {

@@ -52,6 +52,11 @@ func (l *Lab) AnalyseProfile(ref string, q Question) (result.Result, error) {
 
 // compareProfiles stores how one recording differs from an earlier one.
 func (l *Lab) compareProfiles(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
+	for _, ref := range []string{req.Baseline, req.Candidate} {
+		if r, err := l.store.Get(ref); err == nil && r.Kind != result.KindProfile && r.Profile == nil {
+			return result.Result{}, result.Invalidf("%s is a %s, and the other side is a profile", r.ID, r.Kind).WithFix("Find two of the same kind with `perflab list`.")
+		}
+	}
 	before, old, beforeErr := l.recording(req.Baseline)
 	after, now, afterErr := l.recording(req.Candidate)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {

@@ -96,8 +96,10 @@ func (c correction) suggest() *nextCall {
 // blamed finds the argument whose value the message quotes, or that is empty.
 func (c correction) blamed() (parameter, bool) {
 	for key, value := range flattened(argumentsOf(c.request.Params)) {
-		text := strings.TrimSpace(textOf(value))
-		if p, known := c.tool.parameters.named(key.Str); known && (len(text) > 2 && strings.Contains(c.problem.Message, text) || text == "" && strings.Contains(c.problem.Message, "empty")) {
+		if p, known := c.tool.parameters.named(key.Str); known && slices.ContainsFunc(textsOf(value), func(text string) bool {
+			text = strings.TrimSpace(text)
+			return len(text) > 2 && strings.Contains(c.problem.Message, text) || text == "" && strings.Contains(c.problem.Message, "empty")
+		}) {
 			return p, true
 		}
 	}
@@ -123,10 +125,15 @@ func (c correction) amend(next *nextCall, p parameter, advice string) {
 func (c correction) callOf(tool *signature) *nextCall {
 	next := &nextCall{Tool: tool.name, Arguments: map[string]json.RawMessage{}}
 	var required []json.RawMessage
+	needed := slices.DeleteFunc(slices.Clone(tool.parameters), func(p parameter) bool { return !p.required() })
 	for key, value := range flattened(argumentsOf(c.request.Params)) {
 		own, isOwn := c.tool.parameters.named(key.Str)
-		if isOwn && own.required() {
+		if isOwn && (own.required() || own.name == "target") {
 			required = append(required, own.echo(value))
+		}
+		if pair := unwrap(value).Array(); !isOwn && len(pair) == 2 && len(needed) == 2 {
+			required = []json.RawMessage{needed[0].echo(pair[0]), needed[1].echo(pair[1])}
+			continue
 		}
 		p, known := tool.parameters.named(key.Str)
 		if !known && tool == c.tool {
@@ -145,6 +152,8 @@ func (c correction) callOf(tool *signature) *nextCall {
 		}
 		if next.Arguments[p.name] = p.placeholder(); len(wanted) == 2 && len(required) == 2 {
 			next.Arguments[p.name] = required[i] // the two sides of a comparison
+		} else if p.name == "path" && len(required) == 1 {
+			next.Arguments[p.name] = required[0]
 		} else if known := c.known(p); known != "" {
 			next.Arguments[p.name] = plainJSON(known)
 		} else if p.example() != nil {
@@ -186,7 +195,7 @@ func (c correction) known(p parameter) string {
 func (c correction) skippedStep() *nextCall {
 	for key, value := range flattened(argumentsOf(c.request.Params)) {
 		name, text := key.Str, textOf(value)
-		if p, known := c.tool.parameters.named(name); known && (p.name != "result_id" || c.problem.Code != result.CodeNotFound) {
+		if p, known := c.tool.parameters.named(name); known && (!strings.HasSuffix(p.name, "_id") || c.problem.Code != result.CodeNotFound) {
 			continue
 		} else if known {
 			name = kindOfValue(text)

@@ -45,7 +45,8 @@ type beforeAfterArgs struct {
 }
 
 var compareBeforeAfter = tool[beforeAfterArgs]{
-	name: "compare_before_after", title: "Compare two stored runs", effect: readsResults,
+	name: "compare_before_after", title: "Compare two stored results", effect: readsResults,
+	after: []string{"load_snapshot"},
 	description: "Use it on two stored results: two runs give a verdict, and two profiles the functions that grew (a regression). Not for URLs " +
 		"(compare_endpoints), nor if the later run is yet to be made (rerun_test). Load profile files with load_snapshot first.",
 	run: func(c *call, args beforeAfterArgs) (answer, error) {

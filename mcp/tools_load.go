@@ -77,7 +77,7 @@ type runArgs struct {
 	urlArgs
 	loadArgs
 	Requests   *int64   `json:"requests" also:"total_requests" about:"Send exactly this many, in place of a duration."`
-	Thresholds []string `json:"thresholds" also:"threshold" about:"Pass or fail conditions, such as [\"p99<200ms\", \"errors<1%\"]."`
+	Thresholds []string `json:"thresholds" example:"[\"p99<200ms\"]" also:"threshold" about:"Pass or fail conditions, such as [\"p99<200ms\", \"errors<1%\"]."`
 	Profile    bool     `json:"profile" about:"Also record the server, and name its hot functions."`
 	DryRun     bool     `json:"dry_run" about:"Send each step once, and show the exchanges. Do this first with a new plan."`
 	pprofArgs

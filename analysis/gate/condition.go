@@ -76,7 +76,7 @@ func Parse(text string) (Condition, error) {
 	}
 	at := strings.IndexAny(compact, "<>=")
 	if at < 0 {
-		return bad("has no < or >; in a shell, put it in quotes")
+		return bad("has no < or >, which a shell takes away unless it is in quotes")
 	}
 	value := strings.TrimLeft(compact[at:], "<>=")
 	switch c.op = strings.TrimSuffix(compact[at:], value); c.op {

@@ -167,17 +167,19 @@ func (c *Checks) Body(body []byte, v *Values) error {
 		if check.changing != nil {
 			check.expect(string(check.changing.Append(nil, v)))
 		}
-		if !isJSON(body) || !check.passes(body) {
+		if !check.passes(asJSON(body)) {
 			return check.failed
 		}
 	}
 	return nil
 }
 
-// isJSON looks at both ends, without the cost of validating every reply. gjson would
-// also find a value inside an HTML error page, or in a document that breaks off.
-func isJSON(body []byte) bool {
+// asJSON is nil for a body that is none. gjson would also find a value inside an HTML error page, or in a
+// document that breaks off. A look at both ends catches those without the cost of validating every reply.
+func asJSON(body []byte) []byte {
 	body = bytes.Trim(body, " \t\r\n\ufeff")
-	last := len(body) - 1
-	return last > 0 && (body[0] == '{' && body[last] == '}' || body[0] == '[' && body[last] == ']')
+	if last := len(body) - 1; last > 0 && (body[0] == '{' && body[last] == '}' || body[0] == '[' && body[last] == ']') {
+		return body
+	}
+	return nil
 }

@@ -82,7 +82,7 @@ func FuzzJSONCheck(f *testing.F) {
 		}
 		quoted, _ := json.Marshal(body)
 		checks := checksOf(t, result.Request{ExpectJSON: []string{"v=" + string(quoted)}})
-		if checks.Body([]byte(`{"v":`+string(quoted)+`}`)) != nil || checks.Body([]byte(`{"v":"x`+string(quoted[1:])+`}`)) == nil {
+		if checks.Body([]byte(`{"v":`+string(quoted)+`}`), nil) != nil || checks.Body([]byte(`{"v":"x`+string(quoted[1:])+`}`), nil) == nil {
 			t.Errorf("v=%s does not tell its value from another", quoted)
 		}
 	})

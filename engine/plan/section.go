@@ -133,7 +133,9 @@ func (s *script) section(section stepSection, part result.Part) Step {
 	sets, setters := s.assignments(section.Set)
 	d := s.draft(&section, part)
 	var isLink bool
-	if d.URL, isLink = s.address(&section); section.URL == "" && (len(section.keys) == 0 || section.keys["url"] > 0) {
+	if d.URL = "http://localhost/"; section.URL != "" { // that one stands in, so that the mistake is reported once
+		d.URL, isLink = s.address(&section)
+	} else if section.keys["url"] > 0 || !slices.ContainsFunc(s.mistakes, func(m result.Mistake) bool { return m.Line >= section.line }) {
 		s.addf(section.at("url"), "Give it a path under base_url, or a whole URL.", "the step's URL is empty")
 	}
 	stored := s.storable(d.Request)

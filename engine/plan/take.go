@@ -54,8 +54,8 @@ func (s *Step) Extract(body []byte, header *wire.Header, v *Values) error {
 		t, text, found := &s.Takes[i], body, true
 		slot := &v.Slots[t.Slot]
 		if t.path != "" {
-			got := gjson.GetBytes(body, t.path)
-			if got.Type == gjson.Null || !isJSON(body) {
+			got := gjson.GetBytes(asJSON(body), t.path)
+			if got.Type == gjson.Null {
 				return t.missing
 			}
 			if slot.Bare = got.Type != gjson.String; slot.Bare {

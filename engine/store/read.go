@@ -34,6 +34,8 @@ func find(q querier, ref string) (int64, error) {
 		return find(q, ids[0])
 	case len(ids) > 1:
 		return 0, result.Invalidf("%q is the start of several ids: %s", ref, result.Join(ids)).WithFix("Give the whole id.")
+	case ref == Latest:
+		return 0, result.Errorf(result.CodeNotFound, "there is no result yet").WithFix("Make one first, with `perflab run`.")
 	default:
 		return 0, result.Errorf(result.CodeNotFound, "there is no result %q", result.Clip(ref, 80)).WithFix(listFix)
 	}
