@@ -1,6 +1,9 @@
 package result
 
 import (
+	"bytes"
+	"unicode/utf8"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -9,4 +12,16 @@ import (
 func Text(file []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file) // undecodable bytes are replaced, not refused
 	return text
+}
+
+// UndecodedLine is the first line of a file that Text could not read, given what it made of it, or zero.
+func UndecodedLine(file, text []byte) int {
+	at := bytes.IndexByte(text, 0)
+	if at < 0 && !utf8.Valid(file) {
+		at = bytes.Index(text, []byte("\ufffd"))
+	}
+	if at < 0 {
+		return 0
+	}
+	return 1 + bytes.Count(text[:at], []byte("\n"))
 }

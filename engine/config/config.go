@@ -67,7 +67,11 @@ var quoted = regexp.MustCompile(" `[^`]*`")
 
 // Parse reads a file's content. path names it in errors.
 func Parse(path string, content []byte) (settings Settings, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(result.Text(content)))
+	text := result.Text(content)
+	if line := result.UndecodedLine(content, text); line > 0 {
+		return settings, result.Invalidf("%s: line %d is not UTF-8, so its letters could be those of several encodings", path, line).WithFix("Save the file as UTF-8.")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
 		said := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")

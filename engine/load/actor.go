@@ -33,8 +33,6 @@ type actor struct {
 	session *session
 	login   login
 	setUp   bool
-	// seated says that it has its rows of the tables that users keep.
-	seated bool
 }
 
 func (r *Runner) newActor(number int) *actor {
@@ -44,6 +42,13 @@ func (r *Runner) newActor(number int) *actor {
 		Slots: make([]plan.Value, len(p.Slots)), Rows: make([]int, len(p.Tables)), User: s.share.nth(int64(number)) + 1,
 		Next: func() int64 { return s.share.nth(r.sequence.Add(1)-1) + 1 },
 	}
+	for i, table := range p.Tables {
+		if table.PerUser && table.Order == plan.Random {
+			a.values.Rows[i], _ = s.row(i)
+		} else if table.PerUser {
+			a.values.Rows[i] = int((a.values.User - 1) % int64(table.Rows()))
+		}
+	}
 	a.turn = a.values.User - 1
 	a.setUp = !slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Part == result.SetUp && s.PerUser })
 	return a
@@ -51,8 +56,12 @@ func (r *Runner) newActor(number int) *actor {
 
 // ready reports whether the next step can be sent at once. Otherwise the user has to catch up, away from its connection.
 func (a *actor) ready(now time.Duration) bool {
+	return a.think == 0 && a.setUp && a.loggedIn(now) && (len(a.ahead) > 0 || a.begin())
+}
+
+func (a *actor) loggedIn(now time.Duration) bool {
 	shared := a.source.session.Load()
-	return a.think == 0 && a.setUp && a.seated && !a.login.due(now) && shared == a.session && !shared.due(now) && (len(a.ahead) > 0 || a.begin())
+	return shared == a.session && !shared.due(now) && !a.login.due(now)
 }
 
 // begin starts an iteration, unless the data has run out.
@@ -64,19 +73,6 @@ func (a *actor) begin() (ok bool) {
 		}
 	}
 	a.ahead, a.failed, a.turn = scenario.Steps, false, a.turn+1
-	return true
-}
-
-// seat takes the rows that the user keeps, unless the data has run out.
-func (a *actor) seat() (ok bool) {
-	for i, table := range a.source.plan.Tables {
-		if table.PerUser && !a.seated {
-			if a.values.Rows[i], ok = a.source.row(i); !ok {
-				return false
-			}
-		}
-	}
-	a.seated = true
 	return true
 }
 

@@ -16,14 +16,24 @@ import (
 const (
 	// loginPause keeps a server that refuses every token from being sent nothing but logins.
 	loginPause = time.Second
+	// briefestLogin lets some load be sent even if to log in takes as long as a token lasts.
+	briefestLogin = 50 * time.Millisecond
 	// TearDownPatience bounds all of a tear-down.
 	TearDownPatience = 30 * time.Second
 )
 
 // login says when the steps that log in have to be sent again. Its instants are zero where there is none.
 type login struct {
-	made    time.Duration
-	renewAt atomic.Int64
+	tried, renewAt atomic.Int64
+}
+
+// made takes one that holds for so long, or else for all that is known.
+func (l *login) made(lasts time.Duration) {
+	now := wire.Now()
+	l.tried.Store(int64(now))
+	if l.renewAt.Store(0); lasts != 0 {
+		l.renewAt.Store(int64(max(now+lasts, 1)))
+	}
 }
 
 func (l *login) due(now time.Duration) bool {
@@ -33,8 +43,8 @@ func (l *login) due(now time.Duration) bool {
 
 // refused takes a 401 to a request that started at an instant.
 func (l *login) refused(start time.Duration) {
-	if soon := l.made + loginPause; l.made != 0 && start >= l.made && !l.due(soon) {
-		l.renewAt.Store(int64(soon))
+	if tried := time.Duration(l.tried.Load()); tried != 0 && start >= tried && !l.due(tried+loginPause) {
+		l.renewAt.Store(int64(tried + loginPause))
 	}
 }
 
@@ -73,9 +83,10 @@ func (u *user) chores(ctx context.Context, part result.Part, perUser, logins boo
 		}
 	}
 	if loggedIn {
-		// A fifth of its life is left for the requests that are on their way.
-		l.made = wire.Now()
-		l.renewAt.Store(int64(min(lasts, 1) * (start + max(lasts*4/5, 1))))
+		if lasts > 0 { // a fifth of its life is left for the requests that are on their way
+			lasts = max(start+lasts*4/5-wire.Now(), briefestLogin)
+		}
+		l.made(lasts)
 	}
 	return nil
 }
@@ -90,26 +101,24 @@ func (u *user) send(ctx context.Context, index int) *wire.Request {
 	return req
 }
 
-// prepare does what the user must before its next step, other than to think. It reports whether that has worked.
-func (u *user) prepare(ctx context.Context) (failure *result.Sample, ok bool) {
+// prepare does what the user must before its next step, other than to think. After a login
+// that could not be renewed it goes on with the old one, and the server's replies tell the rest.
+func (u *user) prepare(ctx context.Context) (failure *result.Sample) {
 	a := u.actor
-	if !a.seat() {
-		return nil, false
+	if a.adopt(u.runner.renew(ctx)); !a.setUp {
+		failure = u.chores(ctx, result.SetUp, true, false, &a.login)
+		a.setUp = failure == nil && ctx.Err() == nil
+	} else if a.login.due(wire.Now()) && u.chores(ctx, result.SetUp, true, true, &a.login) != nil {
+		a.login.made(loginPause)
 	}
-	shared := u.runner.renew(ctx)
-	if a.session != shared {
-		a.adopt(shared)
-	}
-	if !a.setUp || a.login.due(wire.Now()) {
-		failure = u.chores(ctx, result.SetUp, true, a.setUp, &a.login)
-	}
-	ok = failure == nil && ctx.Err() == nil
-	a.setUp = a.setUp || ok
-	return failure, ok
+	return failure
 }
 
 // adopt takes what is new in a session.
 func (a *actor) adopt(s *session) {
+	if s == a.session {
+		return
+	}
 	for i, value := range s.Slots {
 		if value.Known && (a.session == nil || !slices.Equal(a.session.Slots[i].Text, value.Text)) {
 			a.values.Slots[i] = plan.Value{Text: slices.Clone(value.Text), Known: true, Bare: value.Bare}
@@ -127,7 +136,7 @@ func (r *Runner) share(ctx context.Context, logins bool) *result.Sample {
 	defer k.close()
 	failure := k.chores(ctx, result.SetUp, false, logins, &s.login)
 	if failure != nil && logins {
-		r.source.session.Load().renewAt.Store(int64(wire.Now() + loginPause))
+		r.source.session.Load().made(loginPause)
 		return failure
 	}
 	for _, value := range k.actor.values.Slots {
@@ -173,8 +182,7 @@ func (r *Runner) SetUp(ctx context.Context, timeout time.Duration) (Session, *re
 func (r *Runner) Join(share Share, taken Session) {
 	s := &session{Session: taken}
 	if slices.ContainsFunc(r.plan.Steps, func(s plan.Step) bool { return s.Login && !s.PerUser }) {
-		s.made = wire.Now()
-		s.renewAt.Store(int64(min(taken.Lasts, 1) * (s.made + taken.Lasts)))
+		s.made(taken.Lasts)
 	}
 	r.source.share, r.joined = share, true
 	r.source.session.Store(s)
@@ -200,7 +208,7 @@ func (r *Runner) Finish() *Reading {
 	reading := &Reading{Start: time.Now()}
 	if r.source.session.Load() != nil && slices.ContainsFunc(r.plan.Steps, func(s plan.Step) bool { return s.Part == result.TearDown }) {
 		inBatches(ctx, len(r.actors), func(n int) {
-			if u := r.user(n); u.actor.seated && slices.ContainsFunc(r.plan.Steps, func(s plan.Step) bool { return s.Part == result.TearDown && s.PerUser }) {
+			if u := r.user(n); u.actor.session != nil && slices.ContainsFunc(r.plan.Steps, func(s plan.Step) bool { return s.Part == result.TearDown && s.PerUser }) {
 				if u.actor.setUp {
 					u.prepare(ctx)
 				}

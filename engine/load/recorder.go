@@ -297,6 +297,7 @@ func (s *shard) sampleOf(x *wire.Exchange, latency time.Duration, step int, a *a
 	if s.steps != nil {
 		own := a.secrets(true)
 		sample.Step, sample.Body, sample.Detail = s.steps[step].Name, own.Start(sample.Body), own.Echoes(sample.Detail)
+		sample.TraceID = own.Echoes(sample.TraceID)
 	}
 	return sample
 }

@@ -67,7 +67,9 @@ func (u *user) follow(ctx context.Context, step *plan.Step, req *wire.Request) {
 			}
 			*h = hop{req, x.Status, string(x.Header.Location), written, u.runner.client.Prepare(message)}
 		}
-		written = h.written
+		if written = h.written; len(h.to.Header) > written {
+			u.runner.client.Renew(h.to) // which joins the jar's cookies to those of a header
+		}
 		req = h.to
 		x.Followed++
 		u.conn(req.Origin).Do(ctx, req, x)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,10 +80,13 @@ func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading))
 	reserveDescriptors(load.Users)
 	abandon := context.AfterFunc(ctx, r.Close) // a stop does not wait for a slow set-up
 	defer abandon()
-	_, problem := r.SetUp(ctx, load.Timeout.Duration())
+	problem := r.source.seat(&load)
+	if problem == nil {
+		_, problem = r.SetUp(ctx, load.Timeout.Duration())
+	}
 	if problem == nil && !r.plan.Fixed() && load.Users > 0 {
 		// If the first user cannot log in, hardly any will.
-		if failure, _ := r.user(0).prepare(ctx); failure != nil && !r.actors[0].setUp {
+		if failure := r.user(0).prepare(ctx); failure != nil {
 			problem = r.setUpError(failure)
 		}
 	}
@@ -96,6 +100,11 @@ func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading))
 		sleep(ctx, load.Settle.Duration())
 	}
 	return newSegment(r, load).run(ctx, emit)
+}
+
+// usedUp reports, while no user works, whether the data has run out and no user still holds a row of it.
+func (r *Runner) usedUp() bool {
+	return r.source.exhausted.Load() && !slices.ContainsFunc(r.actors, func(a *actor) bool { return len(a.ahead) > 0 })
 }
 
 // SpeaksTLS reports whether a plan's plain HTTP goes to a port that expects TLS.

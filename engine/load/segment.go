@@ -132,7 +132,7 @@ func (s *segment) run(ctx context.Context, emit func(*Reading)) Outcome {
 		case w := <-supervised:
 			ticks.Stop()
 			s.read(emit)
-			outcome := Outcome{Measured: w.measured(s.load.Rate > 0), Exhausted: s.runner.source.exhausted.Load()}
+			outcome := Outcome{Measured: w.measured(s.load.Rate > 0), Exhausted: s.runner.usedUp()}
 			if paced != nil {
 				outcome.Overrun = paced.overrun()
 			}

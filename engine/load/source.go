@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"perflab/analysis/result"
 	"perflab/engine/plan"
 	"perflab/engine/wire"
 )
@@ -56,6 +57,22 @@ func (s *source) row(table int) (int, bool) {
 		return 0, false
 	}
 	return int(n % int64(t.Rows())), true
+}
+
+// seat keeps the users of a load within the rows of a table that gives each of them its own.
+func (s *source) seat(load *result.Load) *result.Error {
+	for _, t := range s.plan.Tables {
+		of := max(s.share.Of, 1)
+		switch seats := (t.Rows() - s.share.Index + of - 1) / of; {
+		case !t.PerUser || t.Order != plan.Once:
+		case load.GrowUsers && seats > 0:
+			load.Users = min(load.Users, seats)
+		case startingUsers(*load) > seats:
+			return result.Invalidf("the data %s has %s, too few for each user to have its own", t.Name, result.Plural(t.Rows(), "row")).
+				WithFix("Give it more rows, lower --users, or set its order to in_turn.")
+		}
+	}
+	return nil
 }
 
 // scenario picks by steps of the golden ratio, which keeps to the weights more closely than chance does.

@@ -78,23 +78,30 @@ func (u *user) work(s *segment) {
 	ctx, schedule, timeout := s.inFlight, s.schedule, s.load.Timeout.Duration()
 	x, p, a := &u.x, u.runner.plan, u.actor
 	o, step, current := outcome{first: true, actor: a}, &p.Steps[0], u.runner.source.requests[0]
-	var behind bool
-	begin := func() *wire.Request {
-		// The end of the last request is near enough to the present, and spares a look at the clock.
-		if behind = a != nil && (len(a.ahead) == 0 && s.restsUntil(u.number, x.Done) > x.Done || !a.ready(x.Done)); behind {
-			return nil
-		}
-		var now time.Duration
-		var ok bool
-		if o.arrival, now, ok = schedule.next(u); !ok {
-			return nil
-		}
+	// held says that the user has an arrival, and that its login ran out while it waited for that.
+	var behind, held bool
+	var now time.Duration
+	start := func() *wire.Request {
 		if a != nil {
 			o.step = a.ahead[0]
 			step, current = &p.Steps[o.step], a.request(o.step, now)
 		}
 		x.Reset(now, timeout)
 		return current
+	}
+	begin := func() *wire.Request {
+		// The end of the last request is near enough to the present, and spares a look at the clock.
+		if behind = a != nil && (len(a.ahead) == 0 && s.restsUntil(u.number, x.Done) > x.Done || !a.ready(x.Done)); behind {
+			return nil
+		}
+		var ok bool
+		if o.arrival, now, ok = schedule.next(u); !ok {
+			return nil
+		}
+		if held = a != nil && !a.loggedIn(now); held {
+			return nil
+		}
+		return start()
 	}
 	next := func() *wire.Request {
 		o.unfinished = x.Err != nil && ctx.Err() != nil
@@ -118,7 +125,13 @@ func (u *user) work(s *segment) {
 	repeat := !slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.FollowRedirects && s.Part == "" }) && (!p.Options.HTTP2 || !schedule.waits())
 	schedule.join(u)
 	for behind = true; behind && (a == nil || u.catchUp(s)); {
-		for req := begin(); req != nil; {
+		for req := begin(); req != nil || held; {
+			if held {
+				u.prepare(ctx)
+				took := wire.Now() - now // it is no part of the request's latency
+				o.arrival, now, held = o.arrival+took, now+took, false
+				req = start()
+			}
 			if repeat {
 				req = u.conn(req.Origin).Repeat(ctx, req, x, next)
 			} else {
@@ -142,14 +155,14 @@ func (u *user) catchUp(s *segment) bool {
 		if u.x.Done = wire.Now(); u.x.Done >= s.deadline || s.sending.Err() != nil {
 			break
 		}
-		_, prepared := u.prepare(s.inFlight)
-		if u.x.Done = wire.Now(); prepared && a.ready(u.x.Done) {
-			return true
-		} else if u.runner.source.exhausted.Load() && (!a.seated || len(a.ahead) == 0 && prepared) {
-			break
-		} else if !prepared {
-			a.think = loginPause
+		if u.prepare(s.inFlight); !a.setUp {
+			if a.think = loginPause; u.runner.source.exhausted.Load() {
+				break
+			}
+			continue
 		}
+		u.x.Done = wire.Now()
+		return len(a.ahead) > 0 || a.begin()
 	}
 	return false
 }

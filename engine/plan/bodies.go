@@ -67,6 +67,10 @@ func (c *compiler) multipart(d *draft, parts pairs[partSection], fail func(line 
 	for _, p := range parts {
 		s, header := p.Value, textproto.MIMEHeader{}
 		header.Set("Content-Disposition", strings.TrimSuffix(multipart.FileContentDisposition(p.Key, ""), `; filename=""`))
+		var err error
+		if s.Filename, err = c.fill(d.marks, s.Filename); err != nil {
+			fail(p.Line, err)
+		}
 		if name := cmp.Or(s.Filename, s.File); name != "" {
 			header.Set("Content-Disposition", multipart.FileContentDisposition(p.Key, cmp.Or(s.Filename, filepath.Base(s.File))))
 			s.Type = cmp.Or(s.Type, mime.TypeByExtension(filepath.Ext(name)), "application/octet-stream")
@@ -78,12 +82,9 @@ func (c *compiler) multipart(d *draft, parts pairs[partSection], fail func(line 
 			c.literalSecrets = true
 		}
 		before := len(d.references)
-		text, err := c.mark(d.marks, s.Value)
+		text, err := c.fill(d.marks, s.Value)
 		for _, r := range d.references[before:] {
 			r.secret = r.secret || mask.Sensitive(p.Key)
-		}
-		if err == nil {
-			text, err = c.expand(text, verbatim)
 		}
 		content := []byte(text)
 		switch {

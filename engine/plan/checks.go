@@ -46,42 +46,35 @@ type jsonCheck struct {
 // checks quotes them in its errors as they were written.
 func (c *compiler) checks(req draft, written result.Request) (Checks, error) {
 	var checks Checks
+	var bad []error
 	for _, list := range req.ExpectStatus {
 		for text := range strings.SplitSeq(list, ",") {
 			statuses, err := parseStatus(strings.TrimSpace(text))
-			if err != nil {
-				return checks, err
-			}
-			checks.statuses = append(checks.statuses, statuses)
+			checks.statuses, bad = append(checks.statuses, statuses), append(bad, err)
 		}
 	}
 	for i, template := range req.ExpectBody {
 		text, err := c.expand(template, verbatim)
-		if err != nil {
-			return checks, err
+		if err == nil && text == "" {
+			err = result.Invalidf("the text expected in the body is empty").WithFix("Give --expect-body some text, or leave it out.")
 		}
-		if text == "" {
-			return checks, result.Invalidf("the text expected in the body is empty").WithFix("Give --expect-body some text, or leave it out.")
-		}
+		bad = append(bad, err)
 		checks.texts = append(checks.texts, textCheck{[]byte(text), req.template(text, anywhere(asIs)), errors.New("the body lacks the text " + strconv.Quote(written.ExpectBody[i]))})
 	}
 	for i, template := range req.ExpectJSON {
 		text, err := c.expand(template, verbatim)
-		if err != nil {
-			return checks, err
-		}
 		check, ok := parseJSONCheck(text)
-		if !ok || strings.Contains(check.path, req.prefix) {
-			return checks, result.Invalidf("%q is not a JSON check", result.Clip(c.secrets.Text(template), 80)).
+		if err == nil && (!ok || strings.Contains(check.path, req.prefix)) {
+			err = result.Invalidf("%q is not a JSON check", result.Clip(c.secrets.Text(written.ExpectJSON[i]), 80)).
 				WithFix("Write --expect-json as path=value, such as status=ok or items[0].id=7.")
 		}
 		check.changing, check.failed = req.template(check.text, anywhere(asIs)), errors.New("the body is not JSON with "+written.ExpectJSON[i])
-		checks.values = append(checks.values, check)
+		checks.values, bad = append(checks.values, check), append(bad, err)
 	}
 	if checks.ReadBody() && req.Method == http.MethodHead {
-		return checks, result.Invalidf("a reply to HEAD has no body to check").WithFix("Use --method GET, or drop --expect-body and --expect-json.")
+		bad = append(bad, result.Invalidf("a reply to HEAD has no body to check").WithFix("Use --method GET, or drop --expect-body and --expect-json."))
 	}
-	return checks, nil
+	return checks, errors.Join(bad...)
 }
 
 func parseStatus(text string) (statusRange, error) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,9 +30,11 @@ const (
 type place struct {
 	line int
 	keys map[string]int
+	// faulty says that a mistake in the section's own keys is reported, and explains whatever the section lacks.
+	faulty bool
 }
 
-func (p *place) locate(line int, keys map[string]int) { p.line, p.keys = line, keys }
+func (p *place) where() *place { return p }
 
 // at is the line of the first of the keys that is there, or else that of the section.
 func (p *place) at(keys ...string) int {
@@ -75,10 +78,27 @@ var (
 	restorePunctuation = strings.NewReplacer("\ue000", "{", "\ue001", "}", "\ue002", ",")
 )
 
-func decode(text []byte, m *mistakes) (doc document, ok bool) {
-	text = anyReference().ReplaceAllFunc(result.Text(text), func(ref []byte) []byte { return []byte(hidePunctuation.Replace(string(ref))) })
+// fromJSON respells what JSON allows and YAML does not: tabs, and a character as a pair of surrogates.
+func fromJSON(text []byte) []byte {
+	escapes := regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\.`)
+	return escapes.ReplaceAllFunc(bytes.ReplaceAll(text, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
+		var character string
+		if len(escape) < len(`\ud83d\ude00`) || json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &character) != nil {
+			return escape
+		}
+		return fmt.Appendf(nil, `\U%08X`, []rune(character)[0])
+	})
+}
+
+func decode(file []byte, m *mistakes) (doc document, ok bool) {
+	text := result.Text(file)
+	if line := result.UndecodedLine(file, text); line > 0 {
+		m.addf(line, "Save the file as UTF-8.", "this is not UTF-8, so its letters could be those of several encodings")
+		return doc, false
+	}
+	text = anyReference().ReplaceAllFunc(text, func(ref []byte) []byte { return []byte(hidePunctuation.Replace(string(ref))) })
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" ")) // JSON may be indented with them, and has none in its strings
+		text = fromJSON(text)
 	}
 	parser := yaml.NewDecoder(bytes.NewReader(text))
 	var root, second yaml.Node
@@ -186,7 +206,11 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, tag reflect.StructTag, wh
 		}
 	case v.Kind() == reflect.Slice && n.Kind == yaml.MappingNode && tag.Get("pairs") != "":
 		for _, e := range d.entries(n) {
-			v.Set(reflect.Append(v, reflect.ValueOf(e[0].Value+tag.Get("pairs")+e[1].Value)))
+			value := e[1].Value
+			if e[1].Kind != yaml.ScalarNode {
+				value = string(d.appendJSON(nil, e[1]))
+			}
+			v.Set(reflect.Append(v, reflect.ValueOf(e[0].Value+tag.Get("pairs")+value)))
 		}
 	case v.Kind() == reflect.Slice:
 		items := n.Content
@@ -241,32 +265,66 @@ func keysOf(t reflect.Type) []reflect.StructField {
 
 // section takes anything but a mapping as the value of the key that is marked short.
 func (d *decoder) section(n *yaml.Node, v reflect.Value, what string) {
-	fields, keys := keysOf(v.Type()), map[string]int{}
-	v.Addr().Interface().(interface{ locate(int, map[string]int) }).locate(n.Line, keys)
+	fields, p := keysOf(v.Type()), v.Addr().Interface().(interface{ where() *place }).where()
+	p.line, p.keys = n.Line, map[string]int{}
+	fill := func(f reflect.StructField, value *yaml.Node, what string) {
+		before := len(*d.mistakes)
+		d.value(value, v.FieldByIndex(f.Index), f.Tag, what)
+		p.faulty = p.faulty || len(*d.mistakes) > before && f.Type.Kind() != reflect.Slice && f.Type.Kind() != reflect.Struct
+	}
 	if short := slices.IndexFunc(fields, func(f reflect.StructField) bool { return f.Tag.Get("short") != "" }); n.Kind != yaml.MappingNode {
 		if short >= 0 {
-			d.value(n, v.FieldByIndex(fields[short].Index), fields[short].Tag, what)
-		} else if n.Tag != "!!null" {
+			fill(fields[short], n, what)
+		} else if n.Tag != "!!null" || slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Tag.Get("required") != "" }) {
 			d.addf(n.Line, "Its keys are "+keyNames(fields)+".", "%s must have keys with values", what)
+			p.faulty = true
 		}
 		return
 	}
-	misspelt := false
+	var misspelt [][2]*yaml.Node
 	for _, e := range d.entries(n) {
 		i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return names.Bare(f.Tag.Get("key")) == names.Bare(e[0].Value) })
-		if i >= 0 && keys[fields[i].Tag.Get("key")] == 0 {
-			keys[fields[i].Tag.Get("key")] = e[0].Line
-			d.value(e[1], v.FieldByIndex(fields[i].Index), fields[i].Tag, fields[i].Tag.Get("key"))
-		} else if !strings.HasPrefix(e[0].Value, "x-") { // those hold anchors
+		switch {
+		case strings.HasPrefix(e[0].Value, "x-"): // those hold anchors
+		case i < 0:
 			d.addf(e[0].Line, suggestKey(e[0].Value, fields), "%s cannot have the key %q", what, result.Clip(e[0].Value, 60))
-			misspelt = true
+			misspelt, p.faulty = append(misspelt, e), true
+		case p.keys[fields[i].Tag.Get("key")] > 0:
+			d.addf(e[0].Line, "Keep one.", "%s was already given on line %d", fields[i].Tag.Get("key"), p.keys[fields[i].Tag.Get("key")])
+		default:
+			p.keys[fields[i].Tag.Get("key")] = e[0].Line
+			fill(fields[i], e[1], fields[i].Tag.Get("key"))
+		}
+	}
+	// A misspelt key counts as the one that was meant, so that the mistakes below it show, and what it defines is not missed.
+	for _, e := range misspelt {
+		if f, found := closest(e[0].Value, fields, spellings); found && p.keys[f.Tag.Get("key")] == 0 && fits(e[1], f.Type) {
+			p.keys[f.Tag.Get("key")] = e[0].Line
+			fill(f, e[1], f.Tag.Get("key"))
 		}
 	}
 	for _, f := range fields {
-		if f.Tag.Get("required") != "" && keys[f.Tag.Get("key")] == 0 && !misspelt {
+		if f.Tag.Get("required") != "" && p.keys[f.Tag.Get("key")] == 0 && len(misspelt) == 0 {
 			d.addf(n.Line, "Add it: "+f.Tag.Get("about"), "%s has no %s", what, f.Tag.Get("key"))
+			p.faulty = true
 		}
 	}
+}
+
+// fits reports whether n has the shape that t takes.
+func fits(n *yaml.Node, t reflect.Type) bool {
+	switch {
+	case t.Kind() == reflect.Struct || t.Implements(reflect.TypeFor[mapping]()):
+		return n.Kind == yaml.MappingNode
+	case t.Kind() == reflect.Slice:
+		return n.Kind == yaml.SequenceNode
+	default:
+		return t.Kind() == reflect.String && n.Kind == yaml.ScalarNode
+	}
+}
+
+func spellings(f reflect.StructField) []string {
+	return append(strings.Fields(f.Tag.Get("also")), f.Tag.Get("key"))
 }
 
 func keyNames(fields []reflect.StructField) string {
@@ -278,9 +336,6 @@ func keyNames(fields []reflect.StructField) string {
 }
 
 func suggestKey(key string, fields []reflect.StructField) string {
-	spellings := func(f reflect.StructField) []string {
-		return append(strings.Fields(f.Tag.Get("also")), f.Tag.Get("key"))
-	}
 	if near, found := closest(key, fields, spellings); found {
 		return "Did you mean " + near.Tag.Get("key") + "? " + near.Tag.Get("about")
 	}
@@ -290,11 +345,22 @@ func suggestKey(key string, fields []reflect.StructField) string {
 	return "Its keys are " + keyNames(fields) + "."
 }
 
-// closest finds an item whose name differs in a few letters at most.
+// closest finds an item whose name differs in a few letters at most, or only in their order.
 func closest[T any](name string, items []T, namesOf func(T) []string) (near T, found bool) {
-	name = result.Clip(name, 60)
-	for _, near = range names.Nearest(name, items, namesOf, 1) {
-		found = slices.ContainsFunc(namesOf(near), func(known string) bool { return names.Distance(name, known) <= 0.4 })
+	letters := func(text string) []rune { return slices.Sorted(slices.Values([]rune(text))) }
+	name = names.Bare(result.Clip(name, 60))
+	least := 0.41
+	for _, item := range items {
+		for _, known := range namesOf(item) {
+			known = names.Bare(known)
+			distance := names.Distance(name, known)
+			if slices.Equal(letters(name), letters(known)) {
+				distance /= 4
+			}
+			if distance < least {
+				near, found, least = item, true, distance
+			}
+		}
 	}
 	return near, found
 }

@@ -13,7 +13,7 @@ type document struct {
 	Schema  string        `key:"$schema" about:"For editors. It has no effect."`
 	Name    string        `key:"name" about:"Shown in lists of results."`
 	BaseURL string        `key:"base_url" about:"What the URL of a step starts with, unless it names a host."`
-	Headers pairs[string] `key:"headers" about:"Sent with every step. A step of setup goes without those whose values are not known yet."`
+	Headers pairs[string] `key:"headers" about:"Sent with every step. A step goes without those whose values are not known yet."`
 
 	Load       loadSection         `key:"load" about:"How hard to send. Flags override it."`
 	Thresholds []string            `key:"thresholds" about:"Conditions on all steps together, such as p99<200ms."`

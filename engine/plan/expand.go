@@ -65,7 +65,7 @@ func urlEscaper(template string) escaper {
 	}
 }
 
-// bodyEscaper escapes values inside the strings of a JSON body, and in a form.
+// bodyEscaper escapes values inside the strings of a JSON body, in XML and in a form.
 func bodyEscaper(template string) escaper {
 	skeleton := variable().ReplaceAllString(template, "0")
 	switch {
@@ -78,6 +78,8 @@ func bodyEscaper(template string) escaper {
 			quoted, _ := json.Marshal(value) // a string always encodes
 			return string(quoted[1 : len(quoted)-1])
 		}
+	case strings.HasPrefix(skeleton, "<"):
+		return func(_, value string) string { return xmlEscaper.Replace(value) }
 	case strings.Contains(skeleton, "=") && !strings.ContainsAny(skeleton, " \n<\""):
 		return func(_, value string) string { return url.QueryEscape(value) }
 	default:

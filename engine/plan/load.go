@@ -46,7 +46,7 @@ type LoadRequest struct {
 // Level is the load that was given, and the plan's own wherever none was. Only with paced do stages and think time apply.
 func (p *Plan) Level(given LoadRequest, paced bool) (result.Load, error) {
 	own := p.Load
-	if !paced || given.Duration != nil || given.Requests != nil || given.Rate != nil || given.Users != nil && own.Rate == nil {
+	if !paced || given.Duration != nil || given.Requests != nil || given.Rate != nil || given.Users != nil {
 		own.Stages = nil
 	}
 	if given.Duration != nil || given.Requests != nil {

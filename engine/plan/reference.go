@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -43,6 +44,8 @@ type scope struct {
 	known map[string]bool
 }
 
+func (s *scope) has(name string) bool { return s != nil && slices.Contains(*s.slots, name) }
+
 // marks numbers the references of one step.
 type marks struct {
 	prefix     string
@@ -55,9 +58,31 @@ func newMarks() *marks {
 
 func (m *marks) marker(i int) string { return fmt.Sprintf("%s%0*d", m.prefix, markerDigits, i) }
 
-// mark leaves ${NAME} of the environment, which is expanded later.
-func (c *compiler) mark(m *marks, text string) (marked string, err error) {
-	marked = anyReference().ReplaceAllStringFunc(text, func(whole string) string {
+// badReferenceError keeps the text of a ${…}, by which its line is found.
+type badReferenceError struct {
+	text string
+	// early says that some step gives the value, but none before this one.
+	early bool
+	cause error
+}
+
+func (e *badReferenceError) Error() string { return e.cause.Error() }
+func (e *badReferenceError) Unwrap() error { return e.cause }
+
+// causes takes apart what errors.Join has put together.
+func causes(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	} else if err != nil {
+		return []error{err}
+	}
+	return nil
+}
+
+// mark leaves ${NAME} of the environment, which is expanded later. Its error joins those of all references.
+func (c *compiler) mark(m *marks, text string) (string, error) {
+	var bad []error
+	marked := anyReference().ReplaceAllStringFunc(text, func(whole string) string {
 		inner := whole[strings.IndexByte(whole, '{')+1 : len(whole)-1]
 		if whole[1] == '$' {
 			if plainName().MatchString(inner) {
@@ -66,8 +91,9 @@ func (c *compiler) mark(m *marks, text string) (marked string, err error) {
 			return whole[1:]
 		}
 		r, problem := c.resolve(inner)
-		if problem != nil && err == nil {
-			err = problem
+		if problem != nil && len(bad) < maxMistakes {
+			name, _, _ := strings.Cut(inner, "|")
+			bad = append(bad, &badReferenceError{whole, c.scope.has(strings.TrimSpace(name)) && !c.scope.known[strings.TrimSpace(name)], problem})
 		}
 		if r == nil || len(m.references) >= 1e5 {
 			return whole
@@ -75,7 +101,16 @@ func (c *compiler) mark(m *marks, text string) (marked string, err error) {
 		m.references = append(m.references, r)
 		return m.marker(len(m.references) - 1)
 	})
-	return marked, err
+	return marked, errors.Join(bad...)
+}
+
+// fill marks a text that needs no escaping, and expands the environment in it.
+func (c *compiler) fill(m *marks, text string) (string, error) {
+	text, err := c.mark(m, text)
+	if err != nil {
+		return "", err
+	}
+	return c.expand(text, verbatim)
 }
 
 // resolve gives nil for what is no reference that changes.
@@ -114,7 +149,7 @@ func (c *compiler) resolve(inner string) (_ *reference, err error) {
 
 // unknown is nil for a variable of the environment.
 func (c *compiler) unknown(name, inner string) error {
-	if slices.Contains(*c.scope.slots, name) {
+	if c.scope.has(name) {
 		return result.Invalidf("${%s} has no value yet at this step", name).
 			WithFix("Extract or set it in an earlier step of the same scenario, or in setup. A step that runs once cannot see what a per_user step took.")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -28,13 +29,16 @@ type Scenario struct {
 type script struct {
 	*compiler
 	mistakes
-	doc document
+	doc   document
+	lines []string
 	// given overrides the document.
 	given result.Request
 	plan  *Plan
 	// base is what paths start with, and own is what the document itself would have had there.
 	base, own string
 	chores    []Step
+	// sendable says for each of the document's headers whether any step has the values for it.
+	sendable []bool
 }
 
 func (c *compiler) path(file string) string {
@@ -64,6 +68,7 @@ func (c *compiler) script(req result.Request) (*Plan, error) {
 	s := &script{compiler: c, given: req, plan: &Plan{Secrets: c.secrets, Cookies: true}}
 	var ok bool
 	if s.doc, ok = decode(text, &s.mistakes); ok {
+		s.lines, s.sendable = strings.Split(string(result.Text(text)), "\n"), make([]bool, len(s.doc.Headers))
 		s.compile()
 	}
 	if len(s.mistakes) > 0 {
@@ -85,6 +90,9 @@ func (c *compiler) script(req result.Request) (*Plan, error) {
 func (s *script) report(name string) error {
 	slices.SortStableFunc(s.mistakes, func(a, b result.Mistake) int { return a.Line - b.Line })
 	shown := s.mistakes[:min(len(s.mistakes), maxMistakes)]
+	if shown[0].Line == 0 {
+		return result.Invalidf("%s", s.secrets.Echoes(shown[0].Message)).WithFix(shown[0].Fix)
+	}
 	for i := range shown {
 		shown[i].Message, shown[i].Fix = result.Clip(s.secrets.Echoes(shown[i].Message), 200), planWords.Replace(shown[i].Fix)
 	}
@@ -101,10 +109,18 @@ var planWords = strings.NewReplacer(
 	"--warm-up", "warm_up", "--abort-on", "abort_on", "--new-connections", "new_connections", "--", "",
 )
 
-func (s *script) fail(line int, err error) {
-	if err != nil {
-		problem := result.AsError(err)
-		s.addf(line, problem.Fix, "%s", problem.Message)
+// fail puts a bad reference on the line that has it, from line on. Line 0 stands for an argument.
+func (s *script) fail(line int, err error) { s.failFrom(line, line, err) }
+
+func (s *script) failFrom(start, line int, err error) {
+	for _, cause := range causes(err) {
+		problem, at := result.AsError(cause), line
+		if bad, ok := errors.AsType[*badReferenceError](cause); ok && start > 0 && len(s.mistakes) < 10*maxMistakes {
+			if n := slices.IndexFunc(s.lines[min(start-1, len(s.lines)):], func(l string) bool { return strings.Contains(l, bad.text) }); n >= 0 {
+				at = start + n
+			}
+		}
+		s.addf(at, problem.Fix, "%s", problem.Message)
 	}
 }
 
@@ -120,13 +136,12 @@ func (s *script) compile() {
 	for _, scenario := range doc.Scenarios {
 		all = append(all, scenario.Steps...)
 	}
-	if len(all) > maxSteps || len(doc.Scenarios) == 0 {
-		if len(all) > maxSteps || len(s.mistakes) == 0 {
-			s.addf(doc.line, fmt.Sprintf("Give it from 1 to %d, under steps: or scenarios:.", maxSteps), "the plan has no steps to send as load, or too many")
-		}
+	if len(all) > maxSteps {
+		s.addf(doc.line, "Split it, or put what differs between its steps into data.", "the plan has %d steps, and may have %d", len(all), maxSteps)
 		return
+	} else if len(doc.Scenarios) == 0 && !doc.faulty {
+		s.addf(doc.line, "Write them under steps: or scenarios:.", "the plan has no steps to send as load")
 	}
-	s.findBase()
 	s.readTables()
 	s.scope = &scope{tables: p.Tables, slots: &p.Slots, known: map[string]bool{}}
 	for _, step := range all {
@@ -136,6 +151,7 @@ func (s *script) compile() {
 			}
 		}
 	}
+	s.findBase()
 
 	s.addChores(doc.SetUp, result.SetUp, false)
 	shared := maps.Clone(s.scope.known)
@@ -148,6 +164,7 @@ func (s *script) compile() {
 	s.addChores(doc.TearDown, result.TearDown, false)
 	p.Steps = append(p.Steps, s.chores...)
 
+	s.checkUnsentHeaders()
 	p.bindTables()
 	s.readLoad()
 	s.readOptions()
@@ -158,7 +175,9 @@ func (s *script) readTables() {
 		t := &Table{Name: entry.Key, Order: cmp.Or(Order(entry.Value.Order), InTurn)}
 		s.plan.Tables = append(s.plan.Tables, t)
 		if entry.Value.File == "" {
-			s.addf(entry.Line, "Give it the path of a CSV file.", "the data %s has no file", result.Clip(entry.Key, 60))
+			if !entry.Value.faulty {
+				s.addf(entry.Line, "Give it the path of a CSV file.", "the data %s has no file", result.Clip(entry.Key, 60))
+			}
 			continue
 		}
 		file, err := s.world.ReadFile(s.path(entry.Value.File))
@@ -187,8 +206,12 @@ func (s *script) addScenarios(ready map[string]bool) {
 	var total float64
 	for _, section := range s.doc.Scenarios {
 		scenario := Scenario{Share: valueOr(section.Weight, 1)}
-		if !within(&scenario.Share, 0, 1e9) || len(section.Steps) == 0 && section.keys["steps"] > 0 {
-			s.addf(section.at("weight"), "Give it at least one step, and a weight from 0 to a billion.", "the scenario has no steps, or its weight is out of range")
+		if !within(&scenario.Share, 0, 1e9) {
+			s.addf(section.at("weight"), "Give it one from 0 to a billion.", "the weight is out of range")
+			scenario.Share = 1
+		}
+		if len(section.Steps) == 0 && section.keys["steps"] > 0 {
+			s.addf(section.at("steps"), "Give it at least one.", "the scenario has no steps")
 		}
 		s.scope.known = maps.Clone(ready)
 		for _, step := range section.Steps {
@@ -196,7 +219,7 @@ func (s *script) addScenarios(ready map[string]bool) {
 		}
 		s.plan.Scenarios, total = append(s.plan.Scenarios, scenario), total+scenario.Share
 	}
-	if total == 0 {
+	if total == 0 && len(s.doc.Scenarios) > 0 {
 		s.addf(s.doc.at("scenarios"), "Give one a weight above zero.", "no scenario would ever be picked")
 	}
 	for i := range s.plan.Scenarios {

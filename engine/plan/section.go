@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,19 +25,45 @@ func (s *stepSection) gives() (names []string) {
 
 // findBase takes the first step's origin for the base of a plan that names none.
 func (s *script) findBase() {
-	s.own = strings.TrimSuffix(withScheme(s.doc.BaseURL), "/")
-	if steps := s.doc.Scenarios[0].Steps; s.own == "" && len(steps) > 0 {
-		if scheme, authority, _ := splitURL(s.withHost(steps[0].URL)); authority != "" {
+	s.base, s.own = s.checkBase(0, s.given.URL), strings.TrimSuffix(withScheme(s.doc.BaseURL), "/")
+	if s.base == "" { // one that is overridden may name a variable that is not set
+		s.own = s.checkBase(s.doc.at("base_url"), s.own)
+	}
+	if s.own == "" && len(s.doc.Scenarios) > 0 && len(s.doc.Scenarios[0].Steps) > 0 {
+		if scheme, authority, _ := splitURL(s.withHost(s.doc.Scenarios[0].Steps[0].URL)); authority != "" {
 			s.own = strings.TrimPrefix(scheme+"://"+authority, "://")
 		}
 	}
-	s.base = strings.TrimSuffix(withScheme(s.given.URL), "/")
+}
+
+// standIn takes the place of a URL that is missing or wrong, so that this is reported once.
+const standIn = "http://localhost"
+
+func (s *script) checkBase(line int, base string) string {
+	if base = strings.TrimSuffix(withScheme(base), "/"); base == "" {
+		return ""
+	}
+	s.storable(result.Request{URL: base}) // so that no error quotes its credentials
+	_, err := s.location(anyReference().ReplaceAllStringFunc(base, func(ref string) string {
+		if name := strings.Trim(ref, "${}"); plainName().MatchString(name) && !s.scope.has(name) {
+			return ref
+		}
+		return "1"
+	}))
+	if err == nil && strings.ContainsAny(base, "?#") {
+		err = result.Invalidf("a base cannot have a query or a fragment").WithFix("Give the parameters to the steps, with query:.")
+	}
+	if s.fail(line, err); err != nil {
+		return standIn
+	}
+	return base
 }
 
 // withHost completes a URL that names a host, and is empty for a path.
 func (s *script) withHost(url string) string {
 	scheme, authority, _ := splitURL(url)
-	fromEnvironment := strings.HasPrefix(url, "${") && plainName().MatchString(strings.Trim(authority, "${}")) && authority == strings.ToUpper(authority)
+	name := strings.Trim(authority, "${}")
+	fromEnvironment := strings.HasPrefix(url, "${") && plainName().MatchString(name) && !s.scope.has(name)
 	if scheme != "" || fromEnvironment || !strings.HasPrefix(url, "${") && (strings.Contains(authority, ":") || authority == "localhost") {
 		return withScheme(url)
 	}
@@ -60,7 +87,8 @@ func (s *script) address(section *stepSection) (url string, isLink bool) {
 		return whole, false
 	case base == "":
 		s.addf(section.at("url"), "Set base_url: at the top of the plan, or give --base-url.", "the URL names no host")
-		return "http://localhost/" + url, false
+		s.own = standIn
+		return standIn + "/" + url, false
 	case strings.HasPrefix(url, "${"):
 		scheme, authority, _ := splitURL(base)
 		return strings.TrimPrefix(scheme+"://"+authority, "://") + "/" + url, true
@@ -69,29 +97,65 @@ func (s *script) address(section *stepSection) (url string, isLink bool) {
 	}
 }
 
-// headers puts the step's over the plan's, and those that were given over both.
-func (s *script) headers(section *stepSection, part result.Part, contentType string) (lines []string) {
-	add := func(name, line string) {
-		lines = append(slices.DeleteFunc(lines, func(l string) bool { return strings.EqualFold(strings.SplitN(l, ":", 2)[0], name) }), line)
-	}
-	for _, h := range s.doc.Headers {
-		// The login that gives a token cannot send it.
-		if _, err := s.mark(newMarks(), h.Value); err == nil {
-			add(h.Key, h.Key+": "+h.Value)
-		} else if part == "" {
-			s.fail(h.Line, err)
+// headers puts the step's over the plan's, and those that were given over both. It leaves out those with a mistake.
+func (s *script) headers(section *stepSection, bodyType string) (lines []string) {
+	named := func(name string) func(string) bool {
+		return func(line string) bool {
+			return strings.EqualFold(strings.TrimSpace(strings.SplitN(line, ":", 2)[0]), strings.TrimSpace(name))
 		}
 	}
-	if contentType != "" {
-		add("Content-Type", "Content-Type: "+contentType)
+	// The login that gives a token cannot send it, so a header for all steps waits for its values.
+	add := func(at int, line string, mayWait bool) (waits bool) {
+		err := s.checkHeader(line)
+		if waits = mayWait && err != nil && !slices.ContainsFunc(causes(err), isNotEarly); err == nil {
+			lines = append(slices.DeleteFunc(lines, named(strings.SplitN(line, ":", 2)[0])), line)
+		} else if !waits {
+			s.fail(at, err)
+		}
+		return waits
+	}
+	for i, h := range s.doc.Headers {
+		s.sendable[i] = !add(h.Line, h.Key+": "+h.Value, true) || s.sendable[i]
+	}
+	// A plan may name its own kind of JSON for all steps.
+	if i := slices.IndexFunc(lines, named("content-type")); bodyType != "" && (i < 0 || section.JSON == nil || !strings.Contains(lines[i], "json")) {
+		add(section.line, "Content-Type: "+bodyType, false)
 	}
 	for _, h := range section.Headers {
-		add(h.Key, h.Key+": "+h.Value)
+		add(h.Line, h.Key+": "+h.Value, false)
 	}
 	for _, line := range s.given.Headers {
-		add(strings.TrimSpace(strings.SplitN(line, ":", 2)[0]), line)
+		add(0, line, true)
+	}
+	if i := slices.IndexFunc(lines, named("content-type")); i >= 0 && strings.Contains(lines[i], "multipart/") {
+		// Parts cannot be read without the boundary that they were written with.
+		if _, boundary, found := strings.Cut(bodyType, ";"); found {
+			lines[i] = strings.SplitN(lines[i], ";", 2)[0] + ";" + boundary
+		}
 	}
 	return lines
+}
+
+func isNotEarly(err error) bool {
+	bad, ok := errors.AsType[*badReferenceError](err)
+	return !ok || !bad.early
+}
+
+// checkHeader leaves Content-Length for when the body is known.
+func (s *script) checkHeader(line string) error {
+	line, err := s.mark(newMarks(), line)
+	if err == nil && !strings.HasPrefix(strings.ToLower(line), "content-length") {
+		_, _, err = s.parseHeader(line, nil)
+	}
+	return err
+}
+
+func (s *script) checkUnsentHeaders() {
+	for i, h := range s.doc.Headers {
+		if !s.sendable[i] && len(s.plan.Steps) > 0 {
+			s.addf(h.Line, "Extract its values in setup, or before the last step.", "no step has the values for the header %s", result.Clip(h.Key, 60))
+		}
+	}
 }
 
 func (s *script) draft(section *stepSection, part result.Part) draft {
@@ -124,7 +188,7 @@ func (s *script) draft(section *stepSection, part result.Part) draft {
 	case section.Multipart != nil:
 		d.raw, contentType = s.multipart(&d, section.Multipart, s.fail)
 	}
-	d.Headers = s.headers(section, part, contentType)
+	d.Headers = s.headers(section, contentType)
 	return d
 }
 
@@ -133,9 +197,9 @@ func (s *script) section(section stepSection, part result.Part) Step {
 	sets, setters := s.assignments(section.Set)
 	d := s.draft(&section, part)
 	var isLink bool
-	if d.URL = "http://localhost/"; section.URL != "" { // that one stands in, so that the mistake is reported once
+	if d.URL = standIn; section.URL != "" {
 		d.URL, isLink = s.address(&section)
-	} else if section.keys["url"] > 0 || !slices.ContainsFunc(s.mistakes, func(m result.Mistake) bool { return m.Line >= section.line }) {
+	} else if !section.faulty {
 		s.addf(section.at("url"), "Give it a path under base_url, or a whole URL.", "the step's URL is empty")
 	}
 	stored := s.storable(d.Request)
@@ -147,9 +211,11 @@ func (s *script) section(section stepSection, part result.Part) Step {
 			d.references[before].link = true
 		}
 	}
-	step := s.step(d, func(key string, err error) { s.fail(section.at(key, "json", "form", "body_file"), err) })
+	step := s.step(d, func(key string, err error) {
+		s.failFrom(section.line, section.at(key, "json", "form", "body_file"), err)
+	})
 	step.Part, step.sets, step.references = part, sets, append(step.references, setters...)
-	step.Name = s.name(&section, step.Message.Method, stored.URL)
+	step.Name = s.name(&section, step.Message.Method, stored.URL, isLink)
 	s.takes(&step, section.Extract)
 	s.timing(&step, &section)
 	for _, text := range section.Thresholds {
@@ -161,12 +227,15 @@ func (s *script) section(section stepSection, part result.Part) Step {
 }
 
 // name numbers steps that would otherwise share one.
-func (s *script) name(section *stepSection, method, url string) string {
+func (s *script) name(section *stepSection, method, url string, isLink bool) string {
 	taken := func(name string) bool {
 		return slices.ContainsFunc(s.plan.Steps, func(o Step) bool { return o.Name == name }) || slices.ContainsFunc(s.chores, func(o Step) bool { return o.Name == name })
 	}
 	_, _, target := splitURL(url)
 	path, _, _ := strings.Cut(target, "?")
+	if isLink {
+		path = strings.TrimPrefix(path, "/")
+	}
 	wanted := result.Clip(cmp.Or(strings.TrimSpace(section.Name), method+" "+cmp.Or(path, "/")), 60)
 	name := wanted
 	for n := 2; taken(name); n++ {
@@ -189,10 +258,7 @@ func (s *script) assignments(set pairs[string]) (all []assignment, references []
 			s.literalSecrets = true
 		}
 		m := newMarks()
-		text, err := s.mark(m, p.Value)
-		if err == nil {
-			text, err = s.expand(text, verbatim)
-		}
+		text, err := s.fill(m, p.Value)
 		s.fail(p.Line, err)
 		a := assignment{s.slot(p.Key, p.Line), m.template(text, anywhere(asIs))}
 		if a.value == nil {
@@ -207,6 +273,9 @@ func (s *script) assignments(set pairs[string]) (all []assignment, references []
 func (s *script) takes(step *Step, extract pairs[takeSection]) {
 	for _, p := range extract {
 		t, err := newTake(p.Key, s.slot(p.Key, p.Line), p.Value)
+		if p.Value.faulty {
+			continue
+		}
 		if s.fail(p.Line, err); t.header == "" {
 			step.Message.Keep = MaxCheckedBody
 		}
@@ -279,10 +348,16 @@ func (s *script) readStages(load *LoadRequest) {
 	}
 	var total result.Seconds
 	var peak float64
+	sound := true
 	for _, stage := range l.Stages {
 		level := valueOr(stage.Rate, float64(valueOr(stage.Users, 0)))
+		if stage.faulty {
+			sound = false
+			continue
+		}
 		if (stage.Rate != nil) != ofRate || (stage.Users != nil) == ofRate || !within(&level, 0, maxRate) || !within(stage.Duration, 0, maxDuration) {
 			s.addf(stage.line, "Give all stages users, or all a rate, of zero or more.", "the stage has no level or duration that fits")
+			sound = false
 		}
 		load.Stages = append(load.Stages, result.Stage{Duration: valueOr(stage.Duration, 0), Level: level})
 		total, peak = total+valueOr(stage.Duration, 0), max(peak, level)
@@ -292,5 +367,7 @@ func (s *script) readStages(load *LoadRequest) {
 	} else {
 		load.Users = new(int(peak))
 	}
-	s.fail(l.at("stages"), LoadRequest{Duration: load.Duration, Users: load.Users, Rate: load.Rate}.check())
+	if sound {
+		s.fail(l.at("stages"), LoadRequest{Duration: load.Duration, Users: load.Users, Rate: load.Rate}.check())
+	}
 }

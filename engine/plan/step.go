@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -106,21 +107,28 @@ func (d *draft) texts(each func(key string, text *string)) {
 	each("url", &d.URL)
 	each("body", &d.Body)
 	each("basic_auth", &d.BasicAuth)
-	for key, list := range map[string]*[]string{"headers": &d.Headers, "expect": &d.ExpectBody, "expect json": &d.ExpectJSON} {
+	all := func(key string, list *[]string) {
 		*list = slices.Clone(*list)
 		for i := range *list {
-			each(strings.TrimSuffix(key, " json"), &(*list)[i])
+			each(key, &(*list)[i])
 		}
 	}
+	all("headers", &d.Headers)
+	all("expect", &d.ExpectBody)
+	all("expect", &d.ExpectJSON)
 }
 
 // step reports each mistake under the key that a plan has it under, and goes on.
 func (c *compiler) step(d draft, fail func(key string, err error)) Step {
 	check := func(key string, err error) bool {
-		if err != nil {
-			problem := *result.AsError(err)
+		for _, cause := range causes(err) {
+			problem := *result.AsError(cause)
 			problem.Message = d.unmark(c.secrets.Text(problem.Message))
-			fail(key, &problem)
+			if bad, ok := errors.AsType[*badReferenceError](cause); ok && c.scope != nil {
+				fail(key, &badReferenceError{text: bad.text, cause: &problem})
+			} else {
+				fail(key, &problem)
+			}
 		}
 		return err == nil
 	}
@@ -148,6 +156,9 @@ func (c *compiler) step(d draft, fail func(key string, err error)) Step {
 	}
 	header, err := c.header(d.Request, location, body)
 	check("headers", err)
+	if slices.ContainsFunc(header, func(f wire.Field) bool { return strings.Contains(f.Name, d.prefix) }) {
+		check("headers", result.Invalidf("the name of a header cannot change from one request to the next").WithFix(headerFix))
+	}
 	checks, err := c.checks(d, unmarked.Request)
 	check("expect", err)
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"perflab/analysis/result"
 )
@@ -45,8 +44,8 @@ func (t *Table) cell(row, column int) []byte {
 // read takes a file as spreadsheets and people save one. It skips rows without any value.
 func (t *Table) read(path string, file []byte, delimiter string) error {
 	text := result.Text(file)
-	if !utf8.Valid(file) && !bytes.HasPrefix(file, []byte("\xff\xfe")) && !bytes.HasPrefix(file, []byte("\xfe\xff")) || bytes.IndexByte(text, 0) >= 0 {
-		return result.Invalidf("%s is not UTF-8, so its letters could be those of several encodings", path).WithFix("Save it as CSV UTF-8.")
+	if line := result.UndecodedLine(file, text); line > 0 {
+		return result.Invalidf("line %d of %s is not UTF-8, so its letters could be those of several encodings", line, path).WithFix("Save it as CSV UTF-8.")
 	}
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))

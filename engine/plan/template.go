@@ -55,8 +55,9 @@ func unreserved(c byte) bool {
 }
 
 var (
-	inQuery  = percent(unreserved)
-	inHeader = percent(func(c byte) bool { return c >= ' ' && c != 0x7f })
+	inQuery    = percent(unreserved)
+	inHeader   = percent(func(c byte) bool { return c >= ' ' && c != 0x7f })
+	inFileName = percent(func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' })
 	// inTarget leaves the structure of a URL, for a value that is meant to have some.
 	inTarget = percent(func(c byte) bool { return c > ' ' && c < 0x7f && c != '#' })
 )
@@ -165,10 +166,18 @@ func placeInJSON(typed bool) placement {
 	}
 }
 
+func placeInParts(before string, _ *reference, _, _ *string) escape {
+	if strings.HasPrefix(before[strings.LastIndexByte(before, '\n')+1:], "Content-Disposition:") {
+		return inFileName
+	}
+	return asIs
+}
+
 func placeInBody(contentType string, body []byte, typed bool) placement {
 	e := asIs
 	switch contentType = strings.ToLower(contentType); {
 	case strings.Contains(contentType, "multipart/"):
+		return placeInParts
 	case strings.Contains(contentType, "json") || looksLikeJSON(body):
 		return placeInJSON(typed)
 	case strings.Contains(contentType, "xml") || bytes.HasPrefix(body, []byte("<")):
