@@ -20,8 +20,7 @@ func (s *skill) arguments(q *question.Question, about subject) (arguments map[st
 	for _, p := range s.parameters {
 		value := s.value(p, seen[p.slot], q, about)
 		seen[p.slot]++
-		// A URL may be optional only because a plan can stand in for it.
-		needed := p.required || p.slot == slotURL && about.file == "" && !s.readsResults()
+		needed := p.required || p.slot == slotURL && about.file == "" && s.needsURL()
 		if value != nil {
 			arguments[p.name] = value
 		} else if needed && missing == nil {
@@ -84,7 +83,7 @@ func (s *skill) value(p parameter, n int, q *question.Question, about subject) a
 		return unlessZero(slices.ContainsFunc(p.switchedBy(), q.Has) || strings.Contains(p.name, "_") && q.Says(p.name))
 	default:
 		return unlessZero(map[slot]string{
-			slotFile: about.file, slotService: about.service, slotMethod: q.Method, slotBody: q.Body, slotFunction: q.Function, slotText: q.Quoted, slotLabel: q.Label,
+			slotFile: about.file, slotPlan: about.file, slotService: about.service, slotMethod: q.Method, slotBody: q.Body, slotFunction: q.Function, slotText: q.Quoted, slotLabel: q.Label,
 		}[p.slot])
 	}
 	return nil
@@ -105,8 +104,12 @@ func (s *skill) unplaced(q *question.Question) string {
 	switch {
 	case s.takes(slotURL)+s.takes(slotTarget) == 0 && !slices.Contains(s.named, "again"):
 		return ""
-	case q.Says("dry run") && !slices.ContainsFunc(s.parameters, func(p parameter) bool { return p.name == "dry_run" }):
+	case q.Has(question.Dry) && !slices.Contains(s.offered, question.Dry):
 		return "dry run"
+	case len(q.Files) > s.takes(slotFile)+s.takes(slotPlan):
+		return q.Files[len(q.Files)-1]
+	case len(q.Paths) > 0 && len(q.Files) > 0: // a plan has its own paths
+		return q.Paths[0]
 	case len(q.Stray) > 0:
 		return strings.Trim(q.Stray[0], " §")
 	}
@@ -117,7 +120,6 @@ func (s *skill) unplaced(q *question.Question) string {
 	}{
 		{"duration", slotDuration, len(q.Durations)}, {"users", slotUsers, count(q.Users)}, {"requests", slotRequests, count(q.Requests)}, {"rate", slotRate, count(q.Rate)},
 		{"method", slotMethod, min(len(q.Method), 1)}, {"body", slotBody, min(len(q.Body), 1)}, {"headers", slotHeaders, min(len(q.Headers), 1)},
-		{"file", slotFile, len(q.Files)},
 	} {
 		if fact.count > s.takes(fact.slot) {
 			return fact.name

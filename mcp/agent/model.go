@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
+
+	"perflab/analysis/result"
 )
 
 // Model decides what to do next. It keeps no state, so one serves many conversations.
@@ -61,6 +64,30 @@ type Call struct {
 	Text       string          `json:"-"`
 	Structured json.RawMessage `json:"result,omitempty"`
 	Failed     bool            `json:"failed,omitempty"`
+}
+
+// Brief is the call in one line.
+func (call Call) Brief() string { return call.Tool + " " + result.Clip(string(call.Arguments), 500) }
+
+// Reason says in one line why the call failed.
+func (call Call) Reason() string {
+	first, _, _ := strings.Cut(call.Text, "\n")
+	return result.Clip(strings.TrimPrefix(first, "Error: "), 300)
+}
+
+// Announcing gives each call to Announce when the model decides on it, since its answer may take 45 s.
+type Announcing struct {
+	Model
+	Announce func(Call)
+}
+
+// Next is that of the model.
+func (m Announcing) Next(ctx context.Context, c *Conversation) (Turn, error) {
+	turn, err := m.Model.Next(ctx, c)
+	for _, call := range turn.Calls {
+		m.Announce(call)
+	}
+	return turn, err
 }
 
 // Calls gives those of all turns, in order.

@@ -127,7 +127,7 @@ func (in *inquiry) produce(s *skill) *Turn {
 		}
 	}
 	sequels := in.sequels(s, last, len(ids))
-	if len(sequels) == 0 || len(in.q.Files)+len(subjects[0].pid) == 0 { // a view of a profile replaces the first one
+	if len(sequels) == 0 || s.takes(slotPlan) > 0 || len(in.q.Files)+len(subjects[0].pid) == 0 { // a view of a profile replaces the first one
 		in.answer = append(in.answer, texts...)
 	}
 	for _, sequel := range sequels {

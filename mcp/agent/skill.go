@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ const (
 	slotURL
 	slotTarget
 	slotFile
+	slotPlan
 	slotService
 	slotID
 	slotIDs
@@ -114,7 +114,9 @@ func slotOf(name string, schema gjson.Result) slot {
 		}
 	}
 	for word := range strings.SplitSeq(name, "_") {
-		if found, ok := slots[word]; ok {
+		if found, ok := slots[word]; found == slotFile && strings.Contains(name, "plan") {
+			return slotPlan
+		} else if ok {
 			return found
 		}
 	}
@@ -138,6 +140,11 @@ func (s *skill) needs(kind slot) (n int) {
 		}
 	}
 	return n
+}
+
+// needsURL holds also where the schema leaves it optional only because a plan can stand in for it.
+func (s *skill) needsURL() bool {
+	return s.needs(slotURL) > 0 || s.takes(slotURL) > 0 && s.takes(slotPlan) > 0
 }
 
 func (s *skill) readsResults() bool { return s.needs(slotID)+s.takes(slotIDs) > 0 }
@@ -196,6 +203,10 @@ func (s *skill) fit(q *question.Question, service bool) (score float64, ok bool)
 		return 4, s.takes(slotMinutes) > 0
 	case q.PID != "":
 		return 4, s.takes(slotTarget) > 0
+	case q.MayNamePlan() && s.takes(slotPlan) > 0: // a URL beside a plan is its server
+		return 2 - 0.5*float64(max(s.needs(slotURL)-places, 0)), s.takes(slotURL) >= places
+	case q.MayNamePlan() && s.takes(slotFile) > 0:
+		return 2 + float64(s.needs(slotFile)), s.takes(slotURL) >= places
 	case places > 0 && s.takes(slotTarget) > 0:
 		return 2, places == 1 && len(q.URLs) == 1 && (q.Has(question.Capture) || regexp.MustCompile(`pprof|^(https?://)?[^/]+/?$`).MatchString(q.URLs[0]))
 	case places > 0 && s.takes(slotURL) > 0 && !s.readsResults():
@@ -206,8 +217,8 @@ func (s *skill) fit(q *question.Question, service bool) (score float64, ok bool)
 		return score + 2 - 3*float64(s.takes(slotURL)-places), s.takes(slotURL) >= places && q.Latest+len(q.IDs) == 0
 	case places > 0 && q.Latest+len(q.IDs) == 0:
 		return -1, s.takes(slotIDs) > 0
-	case len(q.Files) > 0: // what sends load reads plans, not profiles
-		return 2 + float64(s.needs(slotFile)), s.takes(slotFile) > 0 && (s.ReadOnly || slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(q.Files[0])))
+	case len(q.Files) > 0:
+		return 2 + float64(s.needs(slotFile)), s.takes(slotFile) > 0
 	case q.Latest+len(q.IDs) > 0:
 		if s.takes(slotService) > 0 {
 			return map[bool]float64{true: 4, false: -1}[service], true
@@ -217,8 +228,10 @@ func (s *skill) fit(q *question.Question, service bool) (score float64, ok bool)
 		return 2, s.readsResults() && s.needs(slotID) <= max(q.Latest, len(q.IDs), 1)+map[bool]int{true: 1}[q.Has(question.Compare)]
 	case service && s.takes(slotService) > 0:
 		return 4.25, true
+	case s.needsURL():
+		return -0.5 * float64(s.takes(slotURL)), true
 	}
-	return -0.5 * float64(s.needs(slotURL)+s.needs(slotFile)), true
+	return -0.5 * float64(s.needs(slotFile)), true
 }
 
 // best gives the skill that fits the question, or nil. One that acts is never chosen on a guess.
@@ -228,9 +241,9 @@ func best(skills []*skill, q *question.Question, service bool) (chosen *skill) {
 		score, sure := s.evidence(q)
 		fit, ok := s.fit(q, service)
 		// Reading what the question points at is harmless, whatever else it says.
-		pointed := s.ReadOnly && (len(q.Files) > 0 && s.needs(slotFile) > 0 || s.takes(slotService) > 0 && (service || q.Past > 0) || s.takes(slotWait) > 0 && q.Latest+len(q.IDs) > 0)
-		// A URL with an amount of load can mean one thing only.
-		loaded := (q.Users != nil || q.Rate != nil || q.Requests != nil) && len(q.URLs) > 0 && s.takes(slotRequests) > 0
+		pointed := s.ReadOnly && (len(q.Files) > 0 && !q.NamesYAML() && s.needs(slotFile) > 0 && !slices.Contains(s.named, question.Import) || s.takes(slotService) > 0 && (service || q.Past > 0) || s.takes(slotWait) > 0 && q.Latest+len(q.IDs) > 0)
+		// A URL or a plan with an amount of load can mean one thing only.
+		loaded := (q.Users != nil || q.Rate != nil || q.Requests != nil) && (len(q.URLs) > 0 || q.MayNamePlan()) && s.takes(slotRequests) > 0
 		if ok && (sure || pointed || loaded) && score+fit > highest {
 			chosen, highest = s, score+fit
 		}

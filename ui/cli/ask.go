@@ -96,7 +96,7 @@ func (a *app) converse(ctx context.Context, client *agent.Client, model agent.Mo
 	_, interactive := terminalWidth(a.stdin)
 	replies := bufio.NewScanner(a.stdin)
 	for {
-		conversation, err := client.Ask(ctx, announcing{model, a}, question, a.showOutcome)
+		conversation, err := client.Ask(ctx, agent.Announcing{Model: model, Announce: a.showCall}, question, a.showOutcome)
 		e := exchange{Conversation: conversation, Model: model.String()}
 		for _, turn := range conversation.Turns {
 			e.Tokens += turn.Tokens
@@ -150,23 +150,10 @@ func (a *app) prompt(ctx context.Context, replies *bufio.Scanner) string {
 	}
 }
 
-// announcing shows each call when the model decides on it, since its answer may take 45 s.
-type announcing struct {
-	agent.Model
-	app *app
-}
-
-func (m announcing) Next(ctx context.Context, c *agent.Conversation) (agent.Turn, error) {
-	turn, err := m.Model.Next(ctx, c)
-	for _, call := range turn.Calls {
-		m.app.say("→ %s %s", call.Tool, result.Clip(string(call.Arguments), 500))
-	}
-	return turn, err
-}
+func (a *app) showCall(call agent.Call) { a.say("→ %s", call.Brief()) }
 
 func (a *app) showOutcome(call agent.Call) {
 	if call.Failed {
-		first, _, _ := strings.Cut(call.Text, "\n")
-		a.say("  %s failed: %s", call.Tool, result.Clip(strings.TrimPrefix(first, "Error: "), 300))
+		a.say("  %s failed: %s", call.Tool, call.Reason())
 	}
 }

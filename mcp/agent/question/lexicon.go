@@ -16,6 +16,8 @@ const (
 	Cause   Concept = "cause"
 	Capture Concept = "capture"
 	Compare Concept = "compare"
+	Dry     Concept = "dry"
+	Import  Concept = "import"
 	List    Concept = "list"
 	Profile Concept = "profile"
 	Stop    Concept = "stop"
@@ -51,7 +53,8 @@ var lexicon = []struct {
 	{Profile, "profil*|hotspot*|hot spot*|hot|hottest|function*|methods|cpu time|flame*|热点|函数|剖析|火焰图|耗时|画像", ""},
 	{Capture, "captur*|attach*|record|running jvm*|running java|running program|running process|running app*|jvm*|jar|process*|pid|dump|附加|挂载|采集|抓取|录制|进程|正在运行|转储", ""},
 	{"prepare", "prepar*|start up|startup|from the start|from its start|launch*|boot*|arguments|flags|command line|not running|启动|参数|准备", ""},
-	{"import", "import*|convert*|导入|转换", ""},
+	{Import, "import*|convert*|导入|转换", ""},
+	{Dry, "dry|dryrun|try out|each step once|试运行|试跑|空跑|演练|预演", ""},
 	{"hotspots", "hotspot*|hot spot*|hot|hottest|热点", ""},
 	{"callers", "caller*|callee*|who calls|what calls|calls|calling|called from|called by|调用", ""},
 	{"allocations", "alloc*|分配", ""},

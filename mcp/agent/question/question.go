@@ -70,12 +70,26 @@ func Read(text, background string, now time.Time) *Question {
 	return q
 }
 
+// NamesYAML reports whether the first file is of a kind that no recording has.
+func (q *Question) NamesYAML() bool {
+	return len(q.Files) > 0 && pattern(`\.ya?ml$`).MatchString(q.Files[0])
+}
+
+// MayNamePlan holds for JSON too, which may as well be a profile.
+func (q *Question) MayNamePlan() bool {
+	return q.NamesYAML() || len(q.Files) > 0 && pattern(`\.json$`).MatchString(q.Files[0])
+}
+
 // readIdioms rewrites what would mislead if it were taken word by word.
 func (q *Question) readIdioms() {
 	q.rest = pattern(`[别不][再要]?[跑测压]了`).ReplaceAllString(q.rest, " stop ")
 	q.rest = pattern(`\b(?:just|already) started (?:an? |the )?(?:load )?(?:test|run)|\b(?:running|current) (?:load )?test(?: of| on)|刚才?启动的?了?(?:一个)?(?:测试|压测)`).ReplaceAllString(q.rest, " status of the last test ")
 	q.rest = pattern(`\b(?:when|once|until) (?:it|that|the test)(?: is|'s| has)? (?:over|done|finishe[sd]|end(?:s|ed))|结束后|跑完后`).ReplaceAllString(q.rest, " wait ")
 	q.rest = pattern(`\bN\s*\+\s*1\b`).ReplaceAllString(q.rest, " sql ")
+	// "Run" says too little by itself, but what is run of a plan is a test.
+	if q.MayNamePlan() && pattern(`\b(?:run|execute|start|play|dryrun|try)\b|运行|执行|跑`).MatchString(q.rest) {
+		q.rest += " test "
+	}
 	if len(q.URLs) == 2 && pattern(`\b(?:test|bench|measur|help|improv|against|which)|压测|测试|哪个`).MatchString(q.rest) {
 		q.rest += " compare "
 	}

@@ -54,6 +54,8 @@ func (l Language) Describe(structured []byte, text string) string {
 		lines = l.results(r)
 	case has("result_ids") && has("path"):
 		lines = []string{l.f("I wrote the report on %s to %s", "已生成 %s 的报告：%s", l.join(texts(r.Get("result_ids"))), r.Get("path").Str), strings.TrimSpace(r.Get("content").Str)}
+	case has("passed") && has("steps"):
+		lines = l.dryRun(r)
 	case has("result_id"):
 		lines = l.result(r)
 	}
@@ -69,6 +71,13 @@ func (l Language) Failure(structured []byte, text string) string {
 	lead := map[result.Code]string{
 		result.CodeInvalid: "参数有误", result.CodeNotFound: "没有找到", result.CodeForbidden: "没有权限", result.CodeUnreachable: "无法连接目标", result.CodeSource: "无法读取日志来源",
 	}[result.Code(problem.Get("code").Str)]
+	if mistakes := problem.Get("mistakes").Array(); len(mistakes) > 1 {
+		lines := []string{l.f("I could not do that: the plan has %d mistakes.", "未能完成：计划中有 %d 处错误。", len(mistakes))}
+		for _, m := range mistakes {
+			lines = append(lines, l.f("- Line %s: %s. %s", "- 第 %s 行：%s。%s", m.Get("line"), m.Get("message"), m.Get("fix")))
+		}
+		return strings.Join(lines, "\n")
+	}
 	return strings.TrimSpace(l.f("I could not do that: %[2]s. %[3]s", "未能完成（%s）：%s。%s", cmp.Or(lead, "出错"), strings.TrimSuffix(cmp.Or(problem.Get("message").Str, text), "."), problem.Get("fix").Str))
 }
 

@@ -42,6 +42,9 @@ func (l Language) result(r gjson.Result) (lines []string) {
 	case has("sent"):
 		lines = l.run(r)
 	}
+	if slowest := r.Get("slowest_step"); slowest.Exists() && r.Get("steps.#").Int() > 1 {
+		lines = append(lines, l.f("The slowest step is %s.", "最慢的步骤是 %s。", slowest))
+	}
 	lines = append(lines, l.profile(r)...)
 	for _, finding := range first(r.Get("findings"), 2) {
 		advised := l.advised(finding.Get("cause").Str, finding.Get("summary").Str, finding.Get("advice.0").Str)
@@ -93,6 +96,23 @@ func (l Language) run(r gjson.Result) []string {
 			outcome = l.pick("was met", "达标")
 		}
 		lines = append(lines, l.f("%s %s: %s", "%s %s：%s", gate.Get("threshold"), outcome, gate.Get("detail")))
+	}
+	return lines
+}
+
+func (l Language) dryRun(r gjson.Result) []string {
+	outcome := l.pick("not every step passed", "有步骤未通过")
+	if r.Get("passed").Bool() {
+		outcome = l.pick("every step passed", "所有步骤都通过了")
+	}
+	lines := []string{l.f("In a dry run of %s, %s.", "试运行 %s：%s。", r.Get("target"), outcome)}
+	for _, step := range r.Get("steps").Array() {
+		name := cmp.Or(step.Get("name").Str, step.Get("request").Str)
+		if problem := step.Get("problem"); problem.Exists() {
+			lines = append(lines, l.f("- %s failed: %s", "- %s 失败：%s", name, problem))
+		} else {
+			lines = append(lines, l.f("- %s: %s in %s", "- %s：%s，用时 %s", name, step.Get("status"), millis(step.Get("latency_ms"))))
+		}
 	}
 	return lines
 }
