@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"perflab/analysis/result"
+	"perflab/mcp/agent"
 	"perflab/ui/dashboard"
 )
 
@@ -20,13 +21,23 @@ func (a *app) dashboardCommand() *cobra.Command {
 		Example: "perflab --demo\nperflab run localhost:8080/health -c 20 -d 15s",
 	}
 	f.addListen(cmd)
+	newModel := addModelFlag(cmd)
 	return a.asServer(cmd, &f, func(ctx context.Context, s serving) error {
 		_, keyboard := terminalWidth(a.stdin)
 		if _, screen := terminalWidth(a.stdout); !screen || !keyboard {
 			a.say("There is no terminal for the dashboard, so this is `perflab serve`. Clients that speak over stdio need `perflab mcp`.")
 			return a.serve(ctx, &f, s)
 		}
-		options := dashboard.Options{DemoURL: s.demoURL}
+		model, err := newModel()
+		if err != nil {
+			return err
+		}
+		client, err := agent.Pipe(ctx, s.server.ServeStdio)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = client.Close() }() // nothing is left to answer
+		options := dashboard.Options{DemoURL: s.demoURL, Agent: client, Model: model}
 		switch url, stop, err := f.serveMCP(s); {
 		case err == nil:
 			defer stop()

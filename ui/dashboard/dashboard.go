@@ -14,6 +14,7 @@ import (
 
 	"perflab/analysis/result"
 	"perflab/engine"
+	"perflab/mcp/agent"
 )
 
 // Options say what runs beside the dashboard.
@@ -22,6 +23,9 @@ type Options struct {
 	// MCPError says why there is no MCPURL.
 	MCPError *result.Error
 	DemoURL  string
+	// Agent is a client of this process's own server, through which Model answers questions.
+	Agent *agent.Client
+	Model agent.Model
 }
 
 // Run shows the dashboard until the person quits or ctx ends.

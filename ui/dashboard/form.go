@@ -31,15 +31,16 @@ type field struct {
 	fieldKind
 	input textinput.Model
 	// fallback is the URL that is tested when none is typed.
-	fallback string
+	fallback  string
+	holdsFile bool
 }
 
-func (f *field) text() string { return cmp.Or(strings.TrimSpace(f.input.Value()), f.fallback) }
+func (f *field) typed() string { return strings.TrimSpace(f.input.Value()) }
 
 type (
 	// refusedMsg keeps the form open with what is wrong.
 	refusedMsg struct{ err error }
-	recentMsg  []string
+	recentMsg  struct{ plans, urls []string }
 )
 
 // formScreen asks for a new test.
@@ -48,8 +49,8 @@ type formScreen struct {
 	kind   formKind
 	fields []field
 	focus  int
-	// known URLs are offered where they hold what was typed. picked is the place among those, or -1.
-	known  []string
+	// known plans and URLs are offered where they hold what was typed. picked is the place among those, or -1.
+	known  *recentMsg
 	typed  string
 	picked int
 
@@ -78,10 +79,26 @@ func newFormScreen(s *shared, kind formKind, selected result.Summary) *formScree
 		if url, ok := urlOf(selected); ok && i == 0 && !strings.HasPrefix(selected.StartedBy, "agent:") && !selected.Imported && (len(kind.demo) == 1 || fallback == "") {
 			fallback = url
 		}
-		f.fields = append(f.fields, field{k, s.newInput(cmp.Or(fallback, k.placeholder)), fallback})
+		f.fields = append(f.fields, field{fieldKind: k, input: s.newInput(""), fallback: fallback})
 	}
 	f.fields[0].input.Focus()
 	return f
+}
+
+func (f *formScreen) applies(field *field) bool { return field.only == nil || field.only(f) }
+
+func (f *formScreen) planned() bool {
+	return f.kind.sendsLoad() && slices.ContainsFunc(f.fields, func(field field) bool { return field.holdsFile || field.isPlan && field.typed() != "" })
+}
+
+// text is what a field sends. Beside a plan that is only what the person has typed, since anything else would override it.
+func (f *formScreen) text(field *field) string {
+	if !f.applies(field) {
+		return ""
+	} else if f.planned() {
+		return field.typed()
+	}
+	return cmp.Or(field.typed(), field.fallback)
 }
 
 // refresh reads the suggestions once.
@@ -91,7 +108,7 @@ func (f *formScreen) refresh() tea.Cmd {
 		return nil
 	}
 	return func() tea.Msg {
-		recent := recentMsg{}
+		var recent []string
 		if !f.kind.sendsLoad() {
 			running, _ := f.attachable(f.ctx) // a pid can still be typed
 			for _, jvm := range running.JVMs {
@@ -109,15 +126,23 @@ func (f *formScreen) refresh() tea.Cmd {
 				recent = append(recent, url)
 			}
 		}
-		return recent
+		if f.kind.sendsLoad() {
+			return recentMsg{planFiles(), recent}
+		}
+		return recentMsg{urls: recent}
 	}
 }
 
 func (f *formScreen) suggestions() []string {
-	if !f.fields[f.focus].isURL {
-		return nil
+	var offered []string
+	switch current := &f.fields[f.focus]; {
+	case f.known == nil:
+	case current.isURL:
+		offered = slices.Concat(f.known.plans, f.known.urls)
+	case current.isPlan:
+		offered = slices.Clone(f.known.plans)
 	}
-	return slices.DeleteFunc(slices.Clone(f.known), func(url string) bool { return !strings.Contains(url, f.typed) })
+	return slices.DeleteFunc(offered, func(url string) bool { return !strings.Contains(url, f.typed) })
 }
 
 func (f *formScreen) keys() []key.Binding {
@@ -128,10 +153,14 @@ func (f *formScreen) update(msg tea.Msg) tea.Cmd {
 	current := &f.fields[f.focus]
 	switch msg := msg.(type) {
 	case recentMsg:
-		f.known = msg
+		f.known = &msg
 		return nil
 	case refusedMsg:
 		f.problem, f.starting = result.AsError(msg.err), false
+		if page := f.mistakesPage(msg.err); page != nil {
+			f.problem = result.Invalidf("the plan has %s", result.Plural(len(f.problem.Mistakes), "mistake")).WithFix("Correct its file, and press enter again.")
+			return send(openMsg{page})
+		}
 		return nil
 	case tea.KeyPressMsg:
 		step := map[string]int{"up": -1, "down": 1, "shift+tab": -1, "tab": 1}[msg.String()]
@@ -142,11 +171,12 @@ func (f *formScreen) update(msg tea.Msg) tea.Cmd {
 			f.picked = (max(f.picked+step, -1) + len(offered)) % len(offered)
 			current.input.SetValue(offered[f.picked])
 			current.input.CursorEnd()
+			current.holdsFile, f.problem = isFile(current.typed()), nil
 			return nil
 		case key.Matches(msg, keyNext, keyPrevious, keyPick):
-			return f.focusOn((f.focus + step + len(f.fields)) % len(f.fields))
+			return f.focusOn(f.neighbour(step))
 		case key.Matches(msg, keyTick) && current.isChoice:
-			current.input.SetValue(map[string]string{"": ticked}[current.text()])
+			current.input.SetValue(map[string]string{"": ticked}[current.typed()])
 			f.problem = nil
 		}
 	}
@@ -156,9 +186,19 @@ func (f *formScreen) update(msg tea.Msg) tea.Cmd {
 	var cmd tea.Cmd
 	before := current.input.Value()
 	if current.input, cmd = current.input.Update(msg); current.input.Value() != before {
-		f.typed, f.picked, f.problem = strings.TrimSpace(current.input.Value()), -1, nil
+		f.typed, f.picked, f.problem = current.typed(), -1, nil
+		current.holdsFile = current.isURL && isFile(f.typed)
 	}
 	return cmd
+}
+
+// neighbour is the next field that applies, in the direction of step. The first always does.
+func (f *formScreen) neighbour(step int) int {
+	for i := f.focus; ; {
+		if i = (i + step + len(f.fields)) % len(f.fields); f.applies(&f.fields[i]) {
+			return i
+		}
+	}
 }
 
 func (f *formScreen) focusOn(i int) tea.Cmd {
@@ -172,7 +212,7 @@ func (f *formScreen) start() tea.Cmd {
 	var e entry
 	for i := range f.fields {
 		field := &f.fields[i]
-		if text := field.text(); text == "" && field.isURL {
+		if text := f.text(field); text == "" && field.isURL {
 			f.problem = result.Invalidf("%s is empty", field.label).WithFix("Type or paste it.")
 			return f.focusOn(i)
 		} else if text != "" && field.apply(&e, text) != nil {
@@ -183,7 +223,9 @@ func (f *formScreen) start() tea.Cmd {
 	if second := &f.fields[1]; second.isURL && f.focus == 0 && f.fields[0].input.Value() != "" && second.input.Value() == "" {
 		return f.focusOn(1)
 	}
-	if f.starting {
+	if e.dry {
+		return send(openMsg{&dryRunScreen{shared: f.shared, request: engine.RunRequest{Request: e.request, Load: e.load}}})
+	} else if f.starting {
 		return nil
 	}
 	f.starting = true
@@ -194,47 +236,4 @@ func (f *formScreen) start() tea.Cmd {
 		}
 		return startedMsg{r.ID}
 	}
-}
-
-func (f *formScreen) view() []string {
-	const labels = 12
-	st := f.styles
-	lines := []string{"", st.title.Render(" " + f.kind.title), ""}
-	var trouble []string
-	for i := range f.fields {
-		field, lead := &f.fields[i], "   "+left(f.fields[i].label, labels)
-		if i == f.focus {
-			lead = st.key.Render(" ▸ " + left(field.label, labels))
-		}
-		if text := field.text(); text != "" {
-			if err := field.apply(&entry{}, text); err != nil {
-				lead = st.bad.Render(" ✗ " + left(field.label, labels))
-				trouble = append(trouble, wrap(st.bad.Render("✗ ")+report.Safe(field.label+": "+err.Error()+". "+respell(result.AsError(err).Fix)), f.width)...)
-			}
-		}
-		if field.isChoice {
-			lines = append(lines, lead+"["+left(field.text(), 1)+"] "+st.faint.Render(field.placeholder))
-			continue
-		}
-		field.input.SetWidth(max(f.width-labels-5, 1))
-		lines = append(lines, lead+field.input.View())
-	}
-	if f.problem != nil {
-		trouble = slices.Concat(wrap(st.bad.Render("✗ ")+report.Safe(f.problem.Message), f.width), wrap("→ "+strings.ReplaceAll(respell(f.problem.Fix), "--", ""), f.width))
-	}
-	lines = append(lines, fit(trouble, max(len(trouble), 1))...)
-	offered, rows := f.suggestions(), max(f.height-len(lines)-1, 1)
-	if len(offered) > 0 && f.kind.sendsLoad() {
-		lines = append(lines, st.faint.Render("   Recent and demo URLs"))
-	} else if len(offered) > 0 {
-		lines = append(lines, st.faint.Render("   Running JVMs and recent URLs"))
-	}
-	for i := firstRow(f.picked, rows, len(offered)); i < len(offered); i++ {
-		if i == f.picked {
-			lines = append(lines, st.key.Render(" ▸ ")+st.selected.Render(offered[i]))
-		} else {
-			lines = append(lines, "   "+offered[i])
-		}
-	}
-	return lines
 }

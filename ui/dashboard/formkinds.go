@@ -18,6 +18,7 @@ type entry struct {
 	load    engine.LoadRequest
 	slo     []string
 	capture engine.CaptureRequest
+	dry     bool
 }
 
 // fieldKind says what one line of a form takes. apply gets a text that is not empty.
@@ -28,14 +29,34 @@ type fieldKind struct {
 	isURL bool
 	// isChoice marks one that is ticked and not typed. Its placeholder says what the tick does.
 	isChoice bool
+	// isPlan marks one that takes nothing but a plan's file, and may stay empty.
+	isPlan bool
+	// underPlan replaces the placeholder where a plan is given.
+	underPlan string
+	// only, unless nil, says whether the field applies. One that does not is neither shown nor sent.
+	only func(*formScreen) bool
 }
+
+// asPlanned stands in a field whose value a plan has, unless the person types one.
+const asPlanned = "as in the plan"
+
+func (k fieldKind) planned(placeholder string) fieldKind {
+	k.underPlan = placeholder
+	return k
+}
+
+func unplanned(f *formScreen) bool { return !f.planned() }
 
 func choiceField(label, meaning string, field func(*entry) *bool) fieldKind {
 	return fieldKind{label: label, placeholder: meaning, isChoice: true, apply: func(e *entry, _ string) error { *field(e) = true; return nil }}
 }
 
 func urlField(label string, set func(*entry, string)) fieldKind {
-	return fieldKind{label: label, placeholder: "such as localhost:8080/health", isURL: true, apply: func(e *entry, text string) error {
+	return fieldKind{label: label, placeholder: "such as localhost:8080/health, or a plan's file", isURL: true, apply: func(e *entry, text string) error {
+		if isFile(text) {
+			set(e, expandHome(text))
+			return nil
+		}
 		set(e, text)
 		return engine.CheckURL(text)
 	}}
@@ -70,8 +91,14 @@ func rateField(label, placeholder string) fieldKind {
 
 var (
 	fieldURL  = urlField("URL", func(e *entry, url string) { e.request.URL = url })
-	fieldRate = rateField("Rate", "as fast as replies come, or requests a second")
-	fieldSLO  = fieldKind{label: "Objective", placeholder: "none, or such as p99<200ms", apply: func(e *entry, text string) error {
+	fieldBase = fieldKind{label: "Base URL", placeholder: "as in the plan, or another server", only: func(f *formScreen) bool { return f.fields[0].holdsFile },
+		apply: func(e *entry, text string) error { e.request.BaseURL = text; return engine.CheckURL(text) }}
+	fieldPlan = fieldKind{label: "Plan", placeholder: "none, or a file to send to both servers", isPlan: true, only: func(f *formScreen) bool { return !f.fields[0].holdsFile },
+		apply: func(e *entry, text string) error { e.request.PlanFile = expandHome(text); return nil }}
+	fieldUsers = usersField("Users", "10").planned(asPlanned)
+	fieldDry   = choiceField("Dry run", "send each step once, and show the exchanges", func(e *entry) *bool { return &e.dry })
+	fieldRate  = rateField("Rate", "as fast as replies come, or requests a second").planned(asPlanned)
+	fieldSLO   = fieldKind{label: "Objective", placeholder: "none, or such as p99<200ms", apply: func(e *entry, text string) error {
 		e.slo = []string{text}
 		return engine.CheckSLO(text)
 	}}
@@ -85,14 +112,14 @@ var (
 		return nil
 	}}
 	requestFields = []fieldKind{
-		{label: "Method", placeholder: "GET, or POST with a body", apply: func(e *entry, text string) error { e.request.Method = text; return nil }},
+		{label: "Method", placeholder: "GET, or POST with a body", only: unplanned, apply: func(e *entry, text string) error { e.request.Method = text; return nil }},
 		{label: "Header", placeholder: "none, or such as Authorization: Bearer ${TOKEN}", apply: func(e *entry, text string) error {
 			if e.request.Headers = []string{text}; !strings.Contains(text, ":") {
 				return result.Invalidf("write it as Name: value")
 			}
 			return nil
 		}},
-		{label: "Body", placeholder: "none", apply: func(e *entry, text string) error { e.request.Body = text; return nil }},
+		{label: "Body", placeholder: "none", only: unplanned, apply: func(e *entry, text string) error { e.request.Body = text; return nil }},
 	}
 )
 
@@ -110,22 +137,23 @@ type formKind struct {
 }
 
 var formKinds = []formKind{
-	{keyNew, "Run a load test", []fieldKind{fieldURL, usersField("Users", "10"), durationField("10s"), fieldRate, fieldProfile}, []string{"/fast"},
+	{keyNew, "Run a load test", []fieldKind{fieldURL, fieldBase, fieldUsers, durationField("10s").planned(asPlanned), fieldRate, fieldProfile, fieldDry}, []string{"/fast"},
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartRun(s.ctx, person, engine.RunRequest{Request: e.request, Load: e.load})
 		}},
 	{keyCompare, "Compare two endpoints", []fieldKind{
-		urlField("Baseline", func(e *entry, url string) { e.request.URL = url }), urlField("Candidate", func(e *entry, url string) { e.rival = url }),
-		usersField("Users", "10"), durationField("10s a side"), fieldRate,
+		urlField("Baseline", func(e *entry, url string) { e.request.URL = url }).planned("a server, such as localhost:8080"),
+		urlField("Candidate", func(e *entry, url string) { e.rival = url }).planned("another server, or another plan if the baseline is one"),
+		fieldPlan, fieldBase, fieldUsers, durationField("10s a side").planned(asPlanned), fieldRate,
 	}, []string{"/database-simulation", "/optimized-version"},
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartComparison(s.ctx, person, engine.CompareRequest{Baseline: e.request.URL, Candidate: e.rival, Request: e.request, Load: e.load})
 		}},
-	{keyDiagnose, "Find out why an endpoint is slow", []fieldKind{fieldURL, fieldSLO, usersField("Most users", "256"), durationField("30s")}, []string{"/slow-thread-sleep"},
+	{keyDiagnose, "Find out why an endpoint is slow", []fieldKind{fieldURL, fieldBase, fieldSLO, usersField("Most users", "256"), durationField("30s")}, []string{"/slow-thread-sleep"},
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartDiagnosis(s.ctx, person, engine.DiagnoseRequest{Request: e.request, SLO: e.slo, Users: e.load.Users, Duration: e.load.Duration})
 		}},
-	{keyCapacity, "Find the highest rate that it can take", []fieldKind{fieldURL, fieldSLO, rateField("Most rate", "no limit")}, []string{"/cpu-heavy"},
+	{keyCapacity, "Find the highest rate that it can take", []fieldKind{fieldURL, fieldBase, fieldSLO, rateField("Most rate", "no limit")}, []string{"/cpu-heavy"},
 		func(s *shared, e entry) (result.Result, error) {
 			return s.lab.StartCapacity(s.ctx, person, engine.CapacityRequest{Request: e.request, SLO: e.slo, MaxRate: e.load.Rate})
 		}},

@@ -20,7 +20,7 @@ var keyGroups = []struct {
 	{"Logs", []key.Binding{keyFile, keyRecords, keyWindow, keyLevel, keyFilter, keyEvidence, keySQL, keyReload, keyCopyText}},
 	{"The list", []key.Binding{keyMove, keyOpen, keyMark, keyFilter, keySort, keyImport}},
 	{"A profile", []key.Binding{keyProfile, keyView, keyMeasure, keyCallers, keyZoom, keyNextMatch}},
-	{"Anywhere", []key.Binding{keyLogs, keyActivity, keyBack, keyHelp, keyQuit}},
+	{"Anywhere", []key.Binding{keyAsk, keyLogs, keyActivity, keyBack, keyHelp, keyQuit}},
 }
 
 func (*helpScreen) refresh() tea.Cmd { return nil }

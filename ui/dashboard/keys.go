@@ -27,6 +27,7 @@ var (
 	keyFilter    = letter("/", "filter")
 	keyUnfilter  = letter("esc", "clear filter")
 	keyLogs      = letter("L", "logs")
+	keyAsk       = letter(":", "ask")
 	keyActivity  = letter("a", "agents")
 	keyMove      = binding("↑↓", "select", "up", "down", "k", "j", "pgup", "pgdown", "home", "end", "g", "G")
 	keyScroll    = binding("↑↓", "scroll", keyMove.Keys()...)
@@ -64,6 +65,13 @@ var (
 	keySave    = letter("p", "save report")
 	keyCopy    = letter("y", "copy id")
 	keyCommand = letter("Y", "copy command")
+)
+
+// These act on a question to the model.
+var (
+	keyRecall = binding("↑↓", "earlier questions", "up", "down")
+	keyReply  = letter("r", "reply")
+	keyAside  = letter("tab", "to the list")
 )
 
 // These act on logs.
@@ -121,5 +129,6 @@ var respell = strings.NewReplacer(
 	"give `perflab profile TARGET` its", "give its", "Give no target to list the JVMs that can be attached to", "The JVMs that can be attached to are offered",
 	"give the file to `perflab profile FILE`", "give the file to the form of P", "Read a heap dump by itself, with --view leaks", "Open a heap dump by itself",
 	"Use `perflab run` with --profile, or record the program with `perflab profile TARGET`", "Press n and choose Profile, or P to record the program",
+	"see `perflab list`", "it is in the list", "Drop --base-url, or give it with a plan", "Empty Base URL, or give a plan", "--base-url", "Base URL",
 	"Give --result a test that has run, or use --since", "Press L to choose a service", "Ask for a shorter window", "Press - for a shorter window",
 ).Replace

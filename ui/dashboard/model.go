@@ -4,14 +4,11 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
-	"perflab/analysis/report"
-	"perflab/analysis/result"
 	"perflab/engine"
 )
 
@@ -19,6 +16,7 @@ import (
 type model struct {
 	*shared
 	results *resultsScreen
+	asking  *askScreen
 	// above are the screens that cover the results, the topmost last.
 	above     []screen
 	question  *question
@@ -32,7 +30,7 @@ type model struct {
 
 func newModel(ctx context.Context, lab *engine.Lab, options Options) *model {
 	s := &shared{ctx: ctx, lab: lab, logs: lab, attachable: lab.Attachable, options: options, styles: newStyles(true), now: time.Now}
-	return &model{shared: s, results: newResultsScreen(s), approvals: approvals{shared: s}}
+	return &model{shared: s, results: newResultsScreen(s), asking: &askScreen{shared: s}, approvals: approvals{shared: s}}
 }
 
 func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.snapshot()) }
@@ -91,7 +89,14 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.question = msg.question
 	case reaskMsg:
 		return m.handle(msg())
+	case questionMsg:
+		return m.ask(msg)
+	case heardMsg:
+		return tea.Batch(msg.more, m.handle(m.asking.hear(msg, m.top() == m.asking && m.question == nil)))
 	case noticeMsg:
+		if page := m.mistakesPage(msg.err); page != nil {
+			return m.handle(openMsg{page})
+		}
 		m.notice, m.noticed = msg, m.now()
 	case tea.KeyPressMsg:
 		return m.press(msg)
@@ -140,6 +145,12 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 			m.question = f.filterQuestion()
 		}
 		return cmd
+	case key.Matches(msg, keyAsk) && m.asking.busy():
+		return m.ask(questionMsg{})
+	case key.Matches(msg, keyAsk):
+		m.question = m.asking.questionLine()
+	case key.Matches(msg, keyReply) && m.top() == m.asking && m.asking.last().wantsReply():
+		m.question = m.asking.replyLine()
 	case key.Matches(msg, keyLogs):
 		return m.showLogs()
 	case key.Matches(msg, keyFile) && services != nil:
@@ -179,6 +190,19 @@ func (m *model) closeTo(depth int) tea.Cmd {
 	return m.top().refresh()
 }
 
+// ask shows the exchanges with the model, and starts another unless the line is empty.
+func (m *model) ask(msg questionMsg) (cmd tea.Cmd) {
+	if msg.typed != "" && !m.asking.busy() {
+		cmd = m.asking.ask(msg)
+	}
+	if depth := depthOf[*askScreen](m.above); depth > 0 {
+		m.drop(depth)
+	} else if len(m.asking.exchanges) > 0 {
+		m.above = append(m.above, m.asking)
+	}
+	return tea.Batch(cmd, m.top().refresh())
+}
+
 // showLogs opens those of the result on the screen, or else the services.
 func (m *model) showLogs() tea.Cmd {
 	if d, ok := m.top().(*detailScreen); ok && d.logged() != nil {
@@ -196,83 +220,4 @@ func (m *model) toggle(s screen) tea.Cmd {
 		return m.handle(closeMsg{})
 	}
 	return m.handle(openMsg{s})
-}
-
-func (m *model) View() tea.View {
-	if m.frame == nil {
-		m.frame = new(m.draw())
-	}
-	return *m.frame
-}
-
-func (m *model) draw() tea.View {
-	status := m.statusLines()
-	lines := append([]string{m.header()}, fit(m.top().view(), m.height+1-len(status))...)
-	lines = append(append(append(lines, m.approvals.view(m.typing())...), status...), m.footer())
-	// On a screen too small for all, a question to the person comes before the rest.
-	lines = fit(lines[max(len(lines)-m.rows, 0):], m.rows)
-	for i := range lines {
-		lines[i] = clip(lines[i], m.width)
-	}
-	view := tea.NewView(strings.Join(lines, "\n"))
-	view.AltScreen, view.WindowTitle = true, "perflab"
-	return view
-}
-
-func (m *model) header() string {
-	s := m.styles
-	line := s.brand.Render(" perflab ")
-	if m.options.MCPURL != "" {
-		line += s.faint.Render("  MCP ") + m.options.MCPURL
-	} else {
-		line += s.warning.Render("  ! MCP is off: its port is taken")
-	}
-	if m.options.DemoURL != "" {
-		line += s.faint.Render("  demo ") + m.options.DemoURL
-	}
-	return line
-}
-
-// statusLines is one line, or a few that cover the bottom of the screen.
-func (m *model) statusLines() []string {
-	const most = 3
-	lines := []string{""}
-	switch {
-	case m.notice.err != nil:
-		problem := result.AsError(m.notice.err)
-		lines = wrap(m.styles.warning.Render("! ")+report.Safe(problem.Message+". "+respell(problem.Fix)), m.width)
-	case m.notice.text != "":
-		lines = wrap(m.styles.good.Render("✓ ")+report.Safe(m.notice.text), m.width)
-	case m.options.MCPError != nil:
-		lines = []string{m.styles.faint.Render(" " + m.options.MCPError.Message + "; try --listen")}
-	}
-	if lines = lines[:min(len(lines), most)]; m.question == nil {
-		return lines
-	} else if m.notice.err == nil {
-		lines = nil
-	}
-	return append(lines, m.question.view(m.shared))
-}
-
-func (s *shared) hint(b key.Binding) string {
-	return " " + s.styles.key.Render(b.Help().Key) + " " + s.styles.faint.Render(b.Help().Desc) + " "
-}
-
-// footer drops the screen's last keys before the two that always lead on.
-func (m *model) footer() string {
-	var line, always string
-	keys := m.top().keys()
-	if m.question != nil {
-		keys = m.question.keys
-	} else if !m.typing() {
-		always = m.hint(keyHelp) + m.hint(keyQuit)
-	}
-	for _, b := range keys {
-		if b.Enabled() && widthOf(line+m.hint(b)+always) > m.width {
-			break
-		} else if b.Enabled() {
-			line += m.hint(b)
-		}
-	}
-	return line + always
 }

@@ -14,6 +14,8 @@ func (s *shared) overview(d *detail, height int) []string {
 	}
 	lines, closing := s.heading(d), slices.Concat(s.conclusion(d.Result), s.loggedLine(d.Logged), s.profileLine(d))
 	room := height - len(lines) - len(closing)
+	parts := s.partLines(d, room)
+	room -= len(parts)
 	switch {
 	case d.Status == result.Failed || len(d.columns[""]) != s.chartColumns():
 		lines = append(lines, "")
@@ -28,6 +30,7 @@ func (s *shared) overview(d *detail, height int) []string {
 		curve := s.curveView(d.Result, room)
 		lines = slices.Concat(lines, curve, s.timeCharts(d, room-len(curve)))
 	}
+	lines = append(lines, parts...)
 	if last := lines[len(lines)-1]; last != "" && len(lines)+len(closing) < height {
 		lines = append(lines, "")
 	}
@@ -55,6 +58,9 @@ func (s *shared) heading(d *detail) []string {
 }
 
 func (s *shared) failure(problem *result.Error) []string {
+	if len(problem.Mistakes) > 1 {
+		return s.mistakeLines(problem)
+	}
 	lines := wrap(s.styles.bad.Render("✗ ")+report.Safe(problem.Message), s.width)
 	if problem.Fix == "" {
 		return lines

@@ -20,6 +20,10 @@ type question struct {
 	submit func(text string) tea.Cmd
 	// changed, unless nil, follows the typing. Esc gives it an empty text.
 	changed func(text string) tea.Cmd
+	// earlier lines can be recalled, the last first. recalled counts back through them from the draft.
+	earlier  []string
+	recalled int
+	draft    string
 }
 
 var keyCancel = letter("esc", "cancel")
@@ -73,6 +77,9 @@ func (q *question) press(msg tea.KeyPressMsg) (cmd tea.Cmd, done bool) {
 		return q.changed(""), true
 	case name == "esc":
 		return nil, true
+	case key.Matches(msg, keyRecall):
+		q.recall(-stride(msg, 0))
+		return nil, false
 	default:
 		return q.edit(msg), false
 	}
@@ -88,11 +95,29 @@ func (q *question) edit(msg tea.Msg) (cmd tea.Cmd) {
 	return cmd
 }
 
-func (q *question) view(s *shared) string {
-	line := " " + s.styles.warning.Bold(true).Render(report.Safe(q.label)) + " "
-	if q.submit != nil {
-		q.input.SetWidth(max(s.width-widthOf(line)-2, 1))
-		line += q.input.View()
+// recall moves through the earlier lines, and back to what was being typed.
+func (q *question) recall(by int) {
+	if q.recalled == 0 {
+		q.draft = q.input.Value()
 	}
-	return line
+	q.recalled = min(max(q.recalled+by, 0), len(q.earlier))
+	if q.input.SetValue(q.draft); q.recalled > 0 {
+		q.input.SetValue(q.earlier[len(q.earlier)-q.recalled])
+	}
+	q.input.CursorEnd()
+}
+
+// view scrolls the text by cells and gives the cursor's column, since the input counts a wide character as one.
+func (q *question) view(s *shared) (line string, column int) {
+	line = " " + s.styles.warning.Bold(true).Render(report.Safe(q.label)) + " "
+	text, at := []rune(report.Safe(q.input.Value())), q.input.Position()
+	if len(text) == 0 {
+		return line + s.styles.faint.Render(q.input.Placeholder), widthOf(line)
+	}
+	const widestCharacter = 2
+	from := at
+	for room := s.width - widthOf(line) - widestCharacter; from > 0 && widthOf(string(text[from-1:at])) <= room; {
+		from--
+	}
+	return line + string(text[from:]), widthOf(line + string(text[from:at]))
 }

@@ -167,7 +167,7 @@ func (r *resultsScreen) keys() []key.Binding {
 	return slices.Concat([]key.Binding{
 		when(keyProfile, d.profiled() && !d.isRecording()), when(keyOpen, isProfile), when(keyMark, isProfile), when(keyRecord, isProfile),
 		when(keyDemo, r.options.DemoURL != "" && !some), when(keyStop, some && s.Status.Active()), when(keyUnfilter, r.filtered()),
-		keyNew, keyCompare, keyDiagnose, when(keyOpen, some && !isProfile), actionKeys(s)[0], keyLogs, keyCapacity, when(keyRecord, !isProfile),
+		keyNew, keyCompare, keyDiagnose, keyAsk, when(keyOpen, some && !isProfile), actionKeys(s)[0], keyLogs, keyCapacity, when(keyRecord, !isProfile),
 		when(keyMark, some && !isProfile), when(keyFilter, some), when(keySort, some), keyActivity, when(keyDemo, r.options.DemoURL != "" && some),
 	}, actionKeys(s)[1:])
 }
@@ -263,7 +263,7 @@ func (r *resultsScreen) emptyView() []string {
 	for _, kind := range formKinds {
 		lines = append(lines, "   "+s.key.Render(kind.key.Help().Key)+"  "+kind.title)
 	}
-	lines = append(lines, "   "+s.key.Render(keyLogs.Help().Key)+"  Find the root cause in a service's logs")
+	lines = append(lines, "   "+s.key.Render(keyLogs.Help().Key)+"  Find the root cause in a service's logs", "   "+s.key.Render(keyAsk.Help().Key)+"  Ask in plain words")
 	if r.options.DemoURL == "" {
 		return append(lines, "", s.faint.Render(" For a sample API to try it on, start with: perflab --demo"))
 	}

@@ -107,9 +107,9 @@ func (r *resultsScreen) table() []string {
 	return append(lines, r.rule(r.at, int64(r.page.Total), about...))
 }
 
-// shorten gives up the parts of a target that tell results apart least: GET and http://, then the host.
+// shorten gives up the parts of a target that tell results apart least: GET, PLAN and http://, then the host.
 func shorten(s result.Summary, width int) string {
-	title := strings.NewReplacer("GET ", "", "http://", "").Replace(report.Safe(report.Title(s)))
+	title := strings.NewReplacer("GET ", "", "PLAN ", "", "http://", "").Replace(report.Safe(report.Title(s)))
 	if s.Cause != "" && widthOf(title)+len(s.Cause)+2 <= width {
 		return title + ": " + string(s.Cause)
 	}
