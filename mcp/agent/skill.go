@@ -217,6 +217,8 @@ func (s *skill) fit(q *question.Question, service bool) (score float64, ok bool)
 		return score + 2 - 3*float64(s.takes(slotURL)-places), s.takes(slotURL) >= places && q.Latest+len(q.IDs) == 0
 	case places > 0 && q.Latest+len(q.IDs) == 0:
 		return -1, s.takes(slotIDs) > 0
+	case len(q.Files) > 0 && slices.Contains(s.named, question.Import): // to import a recording is to read it
+		return 2, s.takes(slotFile) > 0 && q.NamesRequests()
 	case len(q.Files) > 0:
 		return 2 + float64(s.needs(slotFile)), s.takes(slotFile) > 0
 	case q.Latest+len(q.IDs) > 0:

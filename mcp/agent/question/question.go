@@ -80,6 +80,11 @@ func (q *Question) MayNamePlan() bool {
 	return q.NamesYAML() || len(q.Files) > 0 && pattern(`\.json$`).MatchString(q.Files[0])
 }
 
+// NamesRequests reports whether the first file is of a kind that a browser's requests or curl commands are saved in.
+func (q *Question) NamesRequests() bool {
+	return len(q.Files) > 0 && pattern(`\.(?:har|txt)$`).MatchString(q.Files[0])
+}
+
 // readIdioms rewrites what would mislead if it were taken word by word.
 func (q *Question) readIdioms() {
 	q.rest = pattern(`[别不][再要]?[跑测压]了`).ReplaceAllString(q.rest, " stop ")
