@@ -40,7 +40,7 @@ func Analyse(record result.Record, side result.Side) Analysis {
 	e.found = append(e.found, e.ofRequests()...)
 	e.weighAgainstObjective()
 	BySeverity(e.found)
-	e.nameSteps()
+	e.nameSteps(e.found)
 	addHotspots(e.found, record.Result.Profile)
 
 	a.Findings, a.Notes, a.ConcurrencyLimit = append([]result.Finding{}, e.found...), e.blindSpots(), e.limit
@@ -50,6 +50,7 @@ func Analyse(record result.Record, side result.Side) Analysis {
 			return a.sided()
 		}
 		a.Findings = slices.Insert(a.Findings, 0, e.noFault())
+		e.nameSteps(a.Findings[:1])
 	}
 	a.Cause = a.Findings[0].Cause
 	return a.sided()

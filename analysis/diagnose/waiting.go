@@ -13,6 +13,9 @@ const longWait = 100
 
 // fixedDelay finds requests that are slow by themselves, without using the CPU or waiting for each other.
 func fixedDelay(e *evidence) *result.Finding {
+	if f := slowStep(e); f != nil {
+		return f
+	}
 	alone, p50, confidence := e.first, e.p50, result.High
 	if alone == nil && e.steady != nil && e.kind == result.KindRun {
 		// With a queue, the first requests of a run would have been quicker than the rest.
