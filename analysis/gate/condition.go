@@ -15,7 +15,7 @@ const (
 	metricErrors = "errors"
 	metricRPS    = "rps"
 
-	syntaxFix = "Write it like p99<200ms, mean<50ms, errors<1% or rps>1000. The metrics are min, mean, max, any percentile, errors and rps."
+	syntaxFix = "Write it like p99<200ms, mean<50ms, errors<1% or rps>1000. The metrics are min, mean, max, any percentile, errors and rps; for a stream, as in first_event_p95 and gap_max."
 )
 
 // Condition is a comparison such as p99<200ms.
@@ -70,7 +70,10 @@ func Parse(text string) (Condition, error) {
 	c.Step = strings.TrimSpace(text[:max(colon, 0)])
 	compact := strings.ToLower(strings.Join(strings.Fields(text[colon+1:]), ""))
 	for _, name := range []string{"first_event", "gap"} {
-		if rest, found := strings.CutPrefix(compact, name+"_"); found && c.Step == "" {
+		if rest, found := strings.CutPrefix(compact, name+"_"); found && c.Step != "" {
+			return c, result.Invalidf("the condition %q is about the events of one step", result.Clip(text, 80)).
+				WithFix("Events are measured over all steps, so put it among the thresholds of the whole plan.")
+		} else if found {
 			c.ofStream, compact = name, rest
 		}
 	}

@@ -74,9 +74,12 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
+		if pasted := Pasted(text); pasted != nil {
+			return settings, result.Invalidf("%s: line %d: %s", path, pasted.Line, pasted.Message).WithFix(pasted.Fix)
+		}
 		said := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 		return settings, result.Invalidf("%s: %s", path, result.Clip(strings.Join(strings.Fields(quoted.ReplaceAllString(said, "")), " "), 500)).
-			WithFix("Correct that line. The keys are allow, agent, origins and services, indentation takes spaces and no tabs, and a value that starts with * or holds ${ needs quotes.")
+			WithFix("Correct that line. The keys are allow, agent, origins and services, a number takes no quotes, and a value that starts with * or holds ${ needs quotes.")
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -84,6 +87,13 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 	}
 	if !settings.Agent.Valid() {
 		return settings, result.Invalidf("%s: a limit under agent is out of range", path).WithFix("Give it a positive value of at most a billion, or remove it for the default.")
+	}
+	for _, origin := range settings.Origins {
+		for name, value := range origin.Headers {
+			if CurlyQuoted(value) {
+				return settings, result.Invalidf("%s: the header %s stands in curly quotes, which YAML takes for part of it", path, result.Clip(name, 60)).WithFix("Write straight quotes in their place.")
+			}
+		}
 	}
 	for name, s := range settings.Services {
 		s.Dir, _ = filepath.Abs(filepath.Dir(path)) // without a working folder it is empty

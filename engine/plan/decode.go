@@ -17,6 +17,7 @@ import (
 
 	"perflab/analysis/names"
 	"perflab/analysis/result"
+	"perflab/engine/config"
 )
 
 // The limits of a plan. Aliases count as often as they are used.
@@ -78,12 +79,14 @@ var (
 	restorePunctuation = strings.NewReplacer("\ue000", "{", "\ue001", "}", "\ue002", ",")
 )
 
-// fromJSON respells what JSON allows and YAML does not: tabs, and a character as a pair of surrogates.
+// fromJSON respells what JSON allows and YAML does not: tabs, an escaped slash, and a character as a pair of surrogates.
 func fromJSON(text []byte) []byte {
 	escapes := regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\.`)
 	return escapes.ReplaceAllFunc(bytes.ReplaceAll(text, []byte("\t"), []byte(" ")), func(escape []byte) []byte {
 		var character string
-		if len(escape) < len(`\ud83d\ude00`) || json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &character) != nil {
+		if string(escape) == `\/` {
+			return escape[1:]
+		} else if len(escape) < len(`\ud83d\ude00`) || json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &character) != nil {
 			return escape
 		}
 		return fmt.Appendf(nil, `\U%08X`, []rune(character)[0])
@@ -130,11 +133,8 @@ func (m *mistakes) syntax(text []byte, err error) {
 		said = match[2]
 	}
 	fix := "Check the indentation here and just above. Put quotes around a value that holds \": \" or \" #\", or starts with *, &, @, % or >."
-	for n, content := range bytes.Split(text, []byte("\n")) {
-		if indent := content[:len(content)-len(bytes.TrimLeft(content, " \t\u00a0"))]; len(bytes.TrimSpace(content)) > 0 && bytes.ContainsAny(indent, "\t\u00a0") {
-			line, said, fix = n+1, "the line is indented with a tab or a no-break space", "Indent with plain spaces."
-			break
-		}
+	if pasted := config.Pasted(text); pasted != nil {
+		line, said, fix = pasted.Line, pasted.Message, pasted.Fix
 	}
 	m.addf(line, fix, "this is not YAML: %s", result.Clip(said, 120))
 }
@@ -145,7 +145,9 @@ func (d *decoder) count(n *yaml.Node, depth int) {
 	if d.nodes++; depth > deepest {
 		d.nodes = maxNodes + 1
 	}
-	n.Value = restorePunctuation.Replace(n.Value)
+	if n.Value = restorePunctuation.Replace(n.Value); n.Style == 0 && config.CurlyQuoted(n.Value) {
+		d.addf(n.Line, "Write straight quotes in their place, or around them if they belong to the value.", "a value stands in curly quotes, which YAML takes for part of it")
+	}
 	for i := 0; i < len(n.Content) && d.nodes <= maxNodes; i++ {
 		if n.Content[i].Alias != nil {
 			n.Content[i] = n.Content[i].Alias
@@ -276,7 +278,7 @@ func (d *decoder) section(n *yaml.Node, v reflect.Value, what string) {
 		if short >= 0 {
 			fill(fields[short], n, what)
 		} else if n.Tag != "!!null" || slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Tag.Get("required") != "" }) {
-			d.addf(n.Line, "Its keys are "+keyNames(fields)+".", "%s must have keys with values", what)
+			d.addf(n.Line, "Its keys are "+keyNames(fields)+", each with a colon and a plain space after it.", "%s must have keys with values", what)
 			p.faulty = true
 		}
 		return

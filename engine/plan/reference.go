@@ -184,7 +184,7 @@ func (s *scope) cell(r *reference, table, column string) error {
 	case len(t.ends) <= 1: // the file's own mistake is reported
 	case at < 0:
 		// The first row is not quoted, since in a file without a header it holds data.
-		fix := "The first row of the file has to name the columns."
+		fix := "The first row of the file has to name the columns, with no title above it."
 		if near, found := closest(column, t.columns, single); found {
 			fix = "Did you mean " + result.Clip(near, 60) + "?"
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ type script struct {
 	chores    []Step
 	// sendable says for each of the document's headers whether any step has the values for it.
 	sendable []bool
+	// forbidden says that a guard has refused some part.
+	forbidden bool
 }
 
 func (c *compiler) path(file string) string {
@@ -94,20 +97,24 @@ func (s *script) report(name string) error {
 		return result.Invalidf("%s", s.secrets.Echoes(shown[0].Message)).WithFix(shown[0].Fix)
 	}
 	for i := range shown {
-		shown[i].Message, shown[i].Fix = result.Clip(s.secrets.Echoes(shown[i].Message), 200), planWords.Replace(shown[i].Fix)
+		shown[i].Message, shown[i].Fix = result.Clip(s.secrets.Echoes(shown[i].Message), 200), inPlanWords(shown[i].Fix)
 	}
 	problem := result.Invalidf("%s, line %d: %s", name, shown[0].Line, shown[0].Message).WithFix(shown[0].Fix)
+	if s.forbidden {
+		problem.Code = result.CodeForbidden
+	}
 	if problem.Mistakes = shown; len(shown) > 1 {
 		problem.Message = fmt.Sprintf("%s has %d mistakes; the first is on line %d: %s", name, len(s.mistakes), shown[0].Line, shown[0].Message)
 	}
 	return problem
 }
 
-// planWords puts advice that names flags into the words of a plan.
-var planWords = strings.NewReplacer(
-	"--base-url", "--base-url", `--header as "Name: value"`, "header as Name: value", "--expect-", "expect.", "--body-file", "body_file", "--users", "users", "--user", "basic_auth",
-	"--warm-up", "warm_up", "--abort-on", "abort_on", "--new-connections", "new_connections", "--", "",
-)
+// inPlanWords puts advice that names flags into the words of a plan, where it has a key for them.
+func inPlanWords(fix string) string {
+	fix = strings.NewReplacer(`--header as "Name: value"`, "header as Name: value", "--expect-", "expect.", "--users", "users", "--user", "basic_auth").Replace(fix)
+	flags := regexp.MustCompile(`--(body-file|body|method|duration|requests|rate|poisson|warm-up|timeout|abort-on|new-connections|http2|cacert|cert|key)\b`)
+	return flags.ReplaceAllStringFunc(fix, func(flag string) string { return strings.ReplaceAll(flag[len("--"):], "-", "_") })
+}
 
 // fail puts a bad reference on the line that has it, from line on. Line 0 stands for an argument.
 func (s *script) fail(line int, err error) { s.failFrom(line, line, err) }
@@ -121,6 +128,7 @@ func (s *script) failFrom(start, line int, err error) {
 			}
 		}
 		s.addf(at, problem.Fix, "%s", problem.Message)
+		s.forbidden = s.forbidden || problem.Code == result.CodeForbidden
 	}
 }
 

@@ -219,7 +219,7 @@ func (s *script) section(section stepSection, part result.Part) Step {
 	s.takes(&step, section.Extract)
 	s.timing(&step, &section)
 	for _, text := range section.Thresholds {
-		_, err := gate.Parse(text)
+		_, err := gate.Parse(step.Name + ": " + text)
 		s.fail(section.at("thresholds"), err)
 		s.plan.StepThresholds = append(s.plan.StepThresholds, step.Name+": "+text)
 	}
@@ -321,12 +321,16 @@ func (s *script) readLoad() {
 	l := &s.doc.Load
 	for key, r := range map[string]LoadRequest{
 		"users": {Users: l.Users}, "duration": {Duration: l.Duration}, "requests": {Requests: l.Requests}, "rate": {Rate: l.Rate},
-		"warm_up": {WarmUp: l.WarmUp}, "timeout": {Timeout: l.Timeout}, "abort_on": {AbortOn: l.AbortOn},
+		"warm_up": {WarmUp: l.WarmUp}, "timeout": {Timeout: l.Timeout},
 	} {
 		s.fail(l.at(key), r.check())
 	}
 	for _, text := range s.doc.Thresholds {
 		s.fail(s.doc.at("thresholds"), s.plan.CheckConditions([]string{text}))
+	}
+	for _, text := range l.AbortOn {
+		_, err := gate.ParseAborts([]string{text})
+		s.fail(l.at("abort_on"), cmp.Or(err, s.plan.CheckConditions([]string{text})))
 	}
 	load := LoadRequest{
 		Users: l.Users, Duration: l.Duration, Requests: l.Requests, Rate: l.Rate, Poisson: l.Poisson, WarmUp: l.WarmUp, Timeout: l.Timeout,

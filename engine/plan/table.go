@@ -21,6 +21,11 @@ const (
 	Once   Order = "once"
 )
 
+// noDelimiter is that of a file with one column, whose values may hold anything.
+const noDelimiter = '\x1f'
+
+const titleFix = "Let the first row name every column, with no title or note above it, and put quotes around a value that holds the delimiter or a quote."
+
 // Table is a CSV file. Its cells lie end to end, which costs four bytes for each beside its text.
 type Table struct {
 	Name  string
@@ -61,6 +66,8 @@ func (t *Table) read(path string, file []byte, delimiter string) error {
 		record, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
+		} else if err != nil && comma == noDelimiter {
+			return result.Invalidf("%s is not CSV of one column, as its first row makes it: %v", path, err).WithFix(titleFix)
 		} else if err != nil {
 			return result.Invalidf("%s is not CSV: %v", path, err).WithFix(`Put a value with a quote in it between quotes, and double its own: "5"" disk".`)
 		}
@@ -79,6 +86,8 @@ func (t *Table) read(path string, file []byte, delimiter string) error {
 		case len(record) == 0 || t.columns == nil && strings.HasPrefix(record[0], "sep="):
 		case t.columns == nil:
 			t.columns = slices.Clone(record)
+		case len(record) > len(t.columns) && len(t.ends) == 1:
+			return result.Invalidf("line %d of %s has %s, and its first row only %d", line, path, result.Plural(given, "value"), len(t.columns)).WithFix(titleFix)
 		case len(record) > len(t.columns) || given < len(t.columns):
 			return result.Invalidf("line %d of %s has %s, and its first row %d", line, path, result.Plural(given, "value"), len(t.columns)).
 				WithFix("Give each row a value for each column, and put quotes around one that holds the delimiter.")
@@ -111,7 +120,7 @@ func delimiterOf(path string, text []byte, given string) (rune, error) {
 	}
 	switch {
 	case given == "":
-		return '\x1f', nil // there is one column, whose values may hold anything
+		return noDelimiter, nil
 	case len(given) > 1 || strings.ContainsAny(given, "\"\r\n"):
 		return 0, result.Invalidf("the values of %s could be divided by any of %q", path, given).WithFix("Set delimiter: to the one that divides them.")
 	default:

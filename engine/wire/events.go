@@ -13,6 +13,8 @@ type Events struct {
 	column          int
 	isData, hasData bool
 	afterReturn     bool
+	// bytesBefore counts up to the length of the byte order mark that a stream may start with.
+	bytesBefore int
 }
 
 const mostGaps = 1 << 14
@@ -21,13 +23,16 @@ func (e *Events) reset() { *e = Events{Gaps: e.Gaps[:0]} }
 
 // scan finds the ends of events as the HTML standard defines them: a blank line after at least one field of data.
 func (e *Events) scan(piece []byte) {
-	const field = "data"
+	const field, bom = "data", "\ufeff"
 	now := Now()
 	for _, c := range piece {
 		skip := c == '\n' && e.afterReturn
 		e.afterReturn = c == '\r'
 		switch {
 		case skip:
+		case e.bytesBefore < len(bom) && c == bom[e.bytesBefore]:
+			e.bytesBefore++
+			continue
 		case c != '\n' && c != '\r':
 			if e.column < len(field) {
 				e.isData = c == field[e.column] && (e.column == 0 || e.isData)
@@ -41,6 +46,7 @@ func (e *Events) scan(piece []byte) {
 			e.hasData = false
 			e.add(now)
 		}
+		e.bytesBefore = len(bom)
 	}
 }
 
