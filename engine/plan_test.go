@@ -70,7 +70,7 @@ headers: {X-Who: ${token}}
 setup: [{url: /login, extract: {token: t, id: id}}]
 steps: [{name: fine, url: /fine, thresholds: errors<1%}, {name: broken, url: "/${id}?p=${d.password}", thresholds: errors<1%}]
 teardown: ["/${id}"]`), engine.LoadRequest{Users: new(1), Requests: new(int64(4))})
-	if err != nil || r.Sent != 4 || r.Failed != 2 || len(r.Breakdown.Steps) != 4 || !r.Gates[0].Passed || r.Gates[1].Passed {
+	if err != nil || r.Sent != 4 || r.Failed != 2 || len(r.Steps) != 4 || !r.Gates[0].Passed || r.Gates[1].Passed {
 		t.Fatalf("got %v, %+v, %+v, %+v", err, r.Run, r.Breakdown, r.Gates)
 	}
 	if text := fmt.Sprint(r.Findings); !strings.Contains(text, `"broken" fails most`) || !strings.Contains(text, "tear-down failed") {

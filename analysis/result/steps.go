@@ -41,7 +41,7 @@ func MergeSteps(steps, other []StepTally) []StepTally {
 			at, steps = len(steps), append(steps, StepTally{Name: from.Name, Part: from.Part})
 		}
 		s := &steps[at]
-		s.Counts.Merge(from.Counts)
+		s.Merge(from.Counts)
 		s.Latency.Merge(from.Latency)
 		s.Censored.Merge(from.Censored)
 		addCounts(&s.Failures, from.Failures)

@@ -255,12 +255,13 @@ func TestLoginsAreRenewed(t *testing.T) {
 				var renewed atomic.Bool
 				text := fmt.Sprintf(`{setup: [{url: /login, per_user: %t, extract: {token: t}%s}], steps: [{url: "/a?t=${token}", think: 5ms}]}`, perUser, c.expires)
 				s := newStage(t, protocol{}, 0, text, func(w http.ResponseWriter, r *http.Request) {
-					if r.URL.Path == "/login" {
+					switch {
+					case r.URL.Path == "/login":
 						_, _ = fmt.Fprintf(w, `{"t":"%s%d"%s}`, c.token, logins.Add(1), c.reply)
-					} else if r.FormValue("t") != c.token+"1" {
+					case r.FormValue("t") != c.token+"1":
 						renewed.Store(true)
 						stop()
-					} else if c.refuse {
+					case c.refuse:
 						w.WriteHeader(http.StatusUnauthorized)
 					}
 				})

@@ -66,7 +66,8 @@ func (t *Table) read(path string, file []byte, delimiter string) error {
 		record, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil && comma == noDelimiter {
+		}
+		if err != nil && comma == noDelimiter {
 			return result.Invalidf("%s is not CSV of one column, as its first row makes it: %v", path, err).WithFix(titleFix)
 		} else if err != nil {
 			return result.Invalidf("%s is not CSV: %v", path, err).WithFix(`Put a value with a quote in it between quotes, and double its own: "5"" disk".`)
