@@ -70,7 +70,7 @@ func (a *actor) keepCookie(c Cookie) {
 	})
 	if len(j.latest) == mostCookies { // as in a browser, the oldest makes room
 		oldest := j.latest[0]
-		place, _ := url.Parse(oldest.From) // it was parsed before
+		place, _ := url.Parse(oldest.From)                                 // it was parsed before
 		oldest.Cookie.MaxAge, j.latest = -1, slices.Delete(j.latest, 0, 1) //nolint:gosec // the server chose its attributes
 		j.rules.SetCookies(place, []*http.Cookie{&oldest.Cookie})
 	}
