@@ -10,7 +10,7 @@ import (
 
 // tools lists every tool.
 var tools = []declaration{
-	runLoadTest, compareEndpoints, diagnoseEndpoint, findCapacity, compareBeforeAfter, rerunTest,
+	runLoadTest, compareEndpoints, diagnoseEndpoint, findCapacity, compareBeforeAfter, rerunTest, importPlan,
 	analyzeResults, suggestOptimizations, detectSlowResponses, detectStarvation, detectMemoryPressure,
 	getLogs, listServices,
 	prepareProfiling, captureProfile, loadSnapshot, analyzeProfile,

@@ -61,7 +61,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.PersistentFlags().StringVar(&a.options.Config, "config", "", "settings file, in place of the project's perflab.yaml")
 	root.AddGroup(&cobra.Group{ID: "test", Title: "Test"}, &cobra.Group{ID: "explain", Title: "Explain"}, &cobra.Group{ID: "results", Title: "Results"}, &cobra.Group{ID: "serve", Title: "Serve"})
 	root.AddCommand(
-		a.runCommand(), a.compareCommand(), a.diagnoseCommand(), a.capacityCommand(), a.rerunCommand(), a.schemaCommand(),
+		a.runCommand(), a.compareCommand(), a.diagnoseCommand(), a.capacityCommand(), a.rerunCommand(), a.importCommand(), a.schemaCommand(),
 		a.logsCommand(), a.profileCommand(), a.askCommand(),
 		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(),
 		a.serveCommand(), a.mcpCommand(), a.connectCommand(), a.evalCommand(), a.demoCommand(),
