@@ -26,10 +26,10 @@ func TestWhatCannotBeImportedIsNamed(t *testing.T) {
 		"curl a -H":                                                  "has no value",
 		"curl a -H “A: b”":                                           "typographic",
 		"curl ftp://a":                                               "no request",
-		"curl " + strings.Repeat("$(", 500_000):                      "nests too deeply",
+		"curl " + strings.Repeat("$(", 5000):                         "nests too deeply",
 		"curl a" + strings.Repeat("&&a", 5000):                       "nests too deeply",
 		strings.Repeat("[", 1<<20):                                   "broken",
-		"curl " + strings.Repeat("a", 2<<20):                         "larger than 2 MiB",
+		"openapi: 3.0.0\n" + strings.Repeat("a", 16<<20):             "larger than 16 MiB",
 	} {
 		if _, err := importer.Import([]byte(input), importer.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", input, err, want)
