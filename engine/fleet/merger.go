@@ -1,0 +1,81 @@
+package fleet
+
+import (
+	"time"
+
+	"perflab/analysis/result"
+	"perflab/engine/load"
+)
+
+// merger lays the workers' readings on one time axis, in slots of one tick that count from 1. It adds histograms, and never averages a percentile.
+type merger struct {
+	emit func(*load.Reading)
+	// slots are those after the emitted ones, which ended at until.
+	slots    []*slot
+	emitted  int
+	until    time.Duration
+	silences load.Silences
+	losses   []result.Loss
+}
+
+type slot struct {
+	load.Reading
+	until time.Duration
+	users map[int]int
+	heard []time.Duration
+	// cpu and available are those of the busiest worker, which is the first to hold the load back.
+	cpu, available time.Duration
+}
+
+func (m *merger) pending() int { return len(m.slots) }
+
+// add takes a worker's reading, which comes after its last slot, and returns the slot that it went into.
+func (m *merger) add(worker int, name string, reading *load.Reading, until time.Duration, last int, started time.Time) int {
+	const farthest = 1 << 12 // a report cannot make it allocate more
+	n := min(max(int((until+load.Tick/2)/load.Tick), last+1, m.emitted+1), m.emitted+farthest)
+	for m.emitted+len(m.slots) < n {
+		m.slots = append(m.slots, &slot{users: map[int]int{}})
+	}
+	s, t, from := m.slots[n-m.emitted-1], &reading.Tally, until-reading.Width
+
+	// The worker's clock may be wrong, but not about how long ago something was.
+	skew := started.Add(from).Sub(reading.Start)
+	for _, samples := range [][]result.Sample{t.Slowest, t.Errors} {
+		for i := range samples {
+			samples[i].Time = samples[i].Time.Add(skew).UTC().Truncate(time.Microsecond)
+		}
+	}
+	// One worker's silence is none if another got a reply meanwhile.
+	t.Silences = result.Histogram{}
+	for at := range reading.Heard.All() {
+		s.heard = append(s.heard, from+at)
+	}
+	if s.available == 0 || float64(t.CPU)*float64(s.available) > float64(s.cpu)*float64(t.CPUAvailable) {
+		s.cpu, s.available = t.CPU, t.CPUAvailable
+	}
+	s.until, s.users[worker] = max(s.until, until), t.Users
+	s.Workers = append(s.Workers, result.WorkerTallyOf(name, t))
+	s.Tally.Merge(t)
+	return n
+}
+
+// next emits the oldest slot. One without a reading is covered by the next.
+func (m *merger) next(started time.Time) {
+	s := &slot{}
+	if m.emitted++; len(m.slots) > 0 {
+		if s, m.slots = m.slots[0], m.slots[1:]; len(s.users) == 0 {
+			return
+		}
+	}
+	s.Start, s.Width = started.Add(m.until), max(s.until-m.until, 0)
+	m.until += s.Width
+	t := &s.Tally
+	t.CPU, t.CPUAvailable, t.Users = s.cpu, s.available, 0
+	for _, users := range s.users {
+		t.Users += users
+	}
+	m.silences.Hear(s.heard)
+	m.silences.DrainInto(&t.Silences)
+	s.Lost, m.losses = m.losses, nil
+	m.emit(&s.Reading)
+}
