@@ -61,6 +61,8 @@ func (l *Lab) Capture(ctx context.Context, caller Caller, req CaptureRequest) (r
 			l.countLoad(made, p, began, began.Add(made.Duration.Duration()))
 			if req.Heap && made.Heap == nil {
 				made.Main = result.ViewLeaks
+			} else if req.SQL {
+				made.Main = result.ViewSQL
 			}
 		}
 		return withRecording(ctx, r, journal, made, err)

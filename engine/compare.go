@@ -11,7 +11,6 @@ import (
 	"perflab/analysis/result"
 	"perflab/engine/experiment"
 	"perflab/engine/job"
-	"perflab/engine/load"
 	"perflab/engine/plan"
 )
 
@@ -135,11 +134,11 @@ func (l *Lab) startComparison(ctx context.Context, caller Caller, r result.Resul
 	if err == nil {
 		err = cmp.Or(g.CheckDuration(2*(level.Duration+level.WarmUp)), compare.CheckLoad(level), compare.CheckMetric(*r.Rule, level))
 	}
+	if err == nil {
+		err = l.equip(ctx, g, &baseline, &candidate)
+	}
 	if err != nil {
 		return result.Result{}, err
-	}
-	if a, b := &baseline.Plan.Stored, &candidate.Plan.Stored; a.PlanFile == b.PlanFile { // two plans may need different connections
-		candidate.Runner = baseline.Runner.(*load.Runner).With(candidate.Plan)
 	}
 	r.Kind, r.Target = result.KindComparison, versus(baseline.Plan.Target(), candidate.Plan.Target())
 	r.Request, r.Rival, r.Load = &baseline.Plan.Stored, &candidate.Plan.Stored, &level

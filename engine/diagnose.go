@@ -91,6 +91,9 @@ func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (r
 	if err == nil && r.Objective != nil {
 		err = target.Plan.CheckConditions(r.Objective.SLO)
 	}
+	if err == nil {
+		err = l.equip(ctx, g, &target)
+	}
 	if err != nil {
 		return result.Result{}, err
 	}

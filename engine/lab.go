@@ -8,6 +8,7 @@ import (
 
 	"perflab/engine/config"
 	"perflab/engine/demo"
+	"perflab/engine/fleet"
 	"perflab/engine/guard"
 	"perflab/engine/job"
 	"perflab/engine/plan"
@@ -43,14 +44,17 @@ type Options struct {
 	Network *wire.Network
 	// Demo adds services with simulated logs.
 	Demo bool
+	// Patience replaces that of a fleet.
+	Patience fleet.Patience
 }
 
 // Lab is safe for concurrent use.
 type Lab struct {
-	store   *store.Store
-	jobs    *job.Manager
-	policy  *guard.Policy
-	network wire.Network
+	store    *store.Store
+	jobs     *job.Manager
+	policy   *guard.Policy
+	network  wire.Network
+	patience fleet.Patience
 	// simulated is empty without the demo.
 	simulated []demo.Service
 }
@@ -70,7 +74,7 @@ func Open(options Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	lab := &Lab{store: s, jobs: job.NewManager(s), policy: policy, network: wire.System()}
+	lab := &Lab{store: s, jobs: job.NewManager(s), policy: policy, network: wire.System(), patience: options.Patience}
 	if options.Network != nil {
 		lab.network = *options.Network
 	}

@@ -43,7 +43,9 @@ func (l *Lab) follow(ctx context.Context, caller Caller, from *reading, cause *r
 	if best != nil {
 		cause.Upstream = best
 		cause.Summary = "The trouble comes from " + best.Service + ". " + result.Clip(best.Summary, 900) + " Here it shows as “" + cause.Evidence[0].Message + "”."
-		cause.Advice = "In " + best.Service + ": " + best.Advice
+		if cause.Advice = best.Advice; best.Dependency == "" {
+			cause.Advice = "In " + best.Service + ": " + best.Advice
+		}
 	}
 }
 

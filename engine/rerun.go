@@ -67,6 +67,9 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 	if err == nil {
 		target, err = l.target(ctx, g, *r.Request, false)
 	}
+	if err == nil {
+		err = l.equip(ctx, g, &target)
+	}
 	if err != nil {
 		return result.Result{}, err
 	}

@@ -11,7 +11,6 @@ import (
 	"perflab/engine/experiment"
 	"perflab/engine/guard"
 	"perflab/engine/job"
-	"perflab/engine/load"
 	"perflab/engine/plan"
 	"perflab/engine/probe"
 )
@@ -33,6 +32,9 @@ func (l *Lab) StartRun(ctx context.Context, caller Caller, req RunRequest) (resu
 	}
 	if err == nil {
 		level, err = g.Limit(level)
+	}
+	if err == nil {
+		err = l.equip(ctx, g, &target)
 	}
 	if err != nil {
 		return result.Result{}, err
@@ -57,7 +59,7 @@ func (l *Lab) compile(ctx context.Context, g *guard.Guard, req result.Request) (
 	return p, err
 }
 
-// target prepares to send req.
+// target prepares all but the Runner, which equip adds.
 func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, seekMetrics bool) (experiment.Target, error) {
 	p, err := l.compile(ctx, g, req)
 	var watched probe.Target
@@ -80,7 +82,7 @@ func (l *Lab) target(ctx context.Context, g *guard.Guard, req result.Request, se
 		s.Dir = g.WorkingFolder()
 	}
 	return experiment.Target{
-		Plan: p, Runner: load.New(p, g.Network(l.network)), Profiler: profiler,
+		Plan: p, Profiler: profiler,
 		Watch: func(ctx context.Context) *probe.Probe { return probe.Watch(ctx, watched) },
 	}, nil
 }

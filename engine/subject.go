@@ -56,6 +56,7 @@ func subject(g *guard.Guard, req result.Request) (result.Request, error) {
 func (l *Lab) DryRun(ctx context.Context, caller Caller, req RunRequest) (result.DryRun, error) {
 	g := l.policy.For(caller)
 	g.MayAsk = func() bool { return caller.CanAsk }
+	req.Request.Workers = 0
 	p, err := l.compile(ctx, g, req.Request)
 	var level result.Load
 	if err == nil {

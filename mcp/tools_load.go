@@ -15,6 +15,7 @@ type requestArgs struct {
 	Method          string      `json:"method" about:"Default GET, or POST with a body."`
 	Headers         headerLines `json:"headers" also:"header" about:"As {\"Name\": \"value\"}. ${PERFLAB_VAR_X} expands."`
 	Body            string      `json:"body" also:"data payload" about:"JSON is sent as application/json."`
+	Workers         int         `json:"workers" about:"Send from this many remote workers. Only if asked."`
 	BodyFile        string      `json:"body_file" option:"true" about:"Project file to send as the body."`
 	BasicAuth       string      `json:"basic_auth" option:"true" about:"name:password"`
 	HTTP2           bool        `json:"http2" option:"true" about:"Use HTTP/2."`
@@ -34,7 +35,7 @@ type requestArgs struct {
 
 func (a requestArgs) request(url string) result.Request {
 	return result.Request{
-		Plan: a.Plan, PlanFile: a.PlanFile,
+		Plan: a.Plan, PlanFile: a.PlanFile, Workers: a.Workers,
 		URL: url, Method: a.Method, Headers: a.Headers, Body: a.Body, BodyFile: a.BodyFile, BasicAuth: a.BasicAuth,
 		HTTP2: a.HTTP2, Streams: a.Streams, NewConnections: a.NewConnections, FollowRedirects: a.FollowRedirects,
 		Insecure: a.Insecure, CACert: a.CACert, Cert: a.Cert, Key: a.Key, PID: a.PID, MetricsURL: a.MetricsURL,
@@ -51,7 +52,7 @@ type timeoutArgs struct {
 }
 
 type loadArgs struct {
-	Duration *result.Seconds `json:"duration_seconds" example:"10" also:"duration seconds" about:"How long to measure. Default 10."`
+	Duration *result.Seconds `json:"duration_seconds" example:"10" also:"duration seconds" about:"How long to measure each URL. Default 10."`
 	Users    *int            `json:"concurrent_users" example:"10" also:"users concurrency connections" about:"Requests in flight at once. Default 10."`
 	Rate     *float64        `json:"rate" also:"rps requests_per_second" about:"Send this many requests a second whatever the server does. Leave out to send as fast as replies come."`
 	Poisson  bool            `json:"poisson" option:"true" about:"With rate: random arrivals."`

@@ -35,7 +35,7 @@ var spellings = map[string]string{
 	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
 	"--pid": "pid", "--metrics": "metrics_url", "--slo": "slo", "--baseline": "baseline_id", "--max-rate": "max_rate", "--step": "step_seconds",
 	"--since": "minutes_ago", "--from": "start", "--until": "end", "--result": "result_id", "--level": "level", "--pattern": "pattern_id",
-	"--plan": "plan", "--base-url": "url", "--dry-run": "dry_run=true",
+	"--workers": "workers", "--plan": "plan", "--base-url": "url", "--dry-run": "dry_run=true",
 	"--all-methods": "all_methods=true", "--all-hosts": "all_hosts=true", "--only": "only=TEXT",
 	"--view": "view", "--function": "function", "--heap": "heap_dump=true", "--sql": "sql=true", "--prepare": "runtime", "--profile": "profile=true", "--pprof-url": "pprof_url",
 	"`perflab profile TARGET`": "capture_profile(target)", "`perflab profile FILE`": "load_snapshot(path)", "`perflab profile ID`": "analyze_profile",

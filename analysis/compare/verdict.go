@@ -51,6 +51,10 @@ func (a *analysis) decide() {
 		c.Settle = a.timeToSettle()
 		c.Conclusion = fmt.Sprintf("Inconclusive: %s, which shows neither a gap of %s nor that there is none. About %s a side should settle it.",
 			a.describe(m), margin, result.FormatSeconds(c.Settle))
+		if change := c.Metrics[m]; change.Low != nil && change.High != nil && (*change.Low >= a.rule.Margin || *change.High <= -a.rule.Margin) {
+			c.Conclusion = fmt.Sprintf("Inconclusive, narrowly: %s. The gap is probably real, but a verdict needs the wider 99%% interval to exclude zero too. About %s a side should settle it.",
+				a.describe(m), result.FormatSeconds(c.Settle))
+		}
 		if !a.estimates[m].hasInterval() {
 			c.Conclusion = "Inconclusive: too little was measured to tell a gap from noise. Try " + result.FormatSeconds(c.Settle) + " a side."
 		}

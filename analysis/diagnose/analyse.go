@@ -22,7 +22,7 @@ type Analysis struct {
 // before it found. Among findings of equal severity, the earlier is the main one:
 // a server that changes over time, for one, makes its own ramp look like a limit.
 var causes = []func(*evidence) *result.Finding{
-	silent, errorPattern, delayingLimiter, memoryGrowth, degradation, warmUp, pauses, connectionSetup, saturation, slowTail, fixedDelay,
+	workersLost, silent, errorPattern, delayingLimiter, memoryGrowth, degradation, warmUp, pauses, connectionSetup, saturation, slowTail, fixedDelay,
 }
 
 // Analyse names the causes that one side of a result shows. A result that is no comparison has the side "".

@@ -25,6 +25,7 @@ type evidence struct {
 	// probes holds single requests on connections that were opened beforehand.
 	probes result.Histogram
 
+	missing   *result.Missing
 	server    *result.Server
 	objective *result.Objective
 	// breach says how the objective was missed, if there is one and it was.
@@ -41,7 +42,7 @@ type evidence struct {
 
 func gather(record result.Record, side result.Side) *evidence {
 	r := &record.Result
-	e := &evidence{kind: r.Kind, total: record.Totals(side), server: r.Server, objective: r.Objective}
+	e := &evidence{kind: r.Kind, total: record.Totals(side), missing: r.Missing, server: r.Server, objective: r.Objective}
 	if side != "" && r.Comparison != nil {
 		e.server = r.Contender(side).Server
 	}
@@ -61,7 +62,7 @@ func gather(record result.Record, side result.Side) *evidence {
 		case s.Role == result.RoleRecheck:
 			e.last = levelOf(s)
 			continue
-		case s.Role == result.RoleWarmUp && !alone, s.Load.Stages != nil, s.Load.Think: // pauses and changes that the plan made say nothing of the server
+		case s.Role == result.RoleWarmUp && !alone, s.Load.Stages != nil, s.Load.Think, e.missing != nil && r.Kind == result.KindRun: // pauses and changes in the load itself say nothing of the server
 			continue
 		case s.Load.Rate == 0:
 			if byUsers[s.Load.Users] == nil {

@@ -204,7 +204,7 @@ func (e *evidence) pool(p *plateau) *result.Finding {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("the server's CPU was not seen, so cpu_saturation or gc_pressure on %s remain possible", result.Plural(limit, "core")))
 		f.Advice = append(f.Advice, "To tell a pool from a full CPU, diagnose it again with --pid or --metrics.")
 	} else {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("the server keeps only %.2f cores busy meanwhile", p.Usage.Cores()))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("the server uses only %.0f%% of one core meanwhile", 100*p.Usage.Cores()))
 	}
 	if limit > generous && e.breach == "" {
 		f.Severity = result.Low

@@ -20,6 +20,9 @@ func (q *inquiry) explain(s *suspect, confidence result.Level) *result.RootCause
 		Duration: f.duration, Frame: shown(first.cause.Frame, 160), TraceID: factsOf(s.example, s.kind).trace, Count: s.during.total,
 		Evidence: []result.LogRecord{first.cite(s.pattern.id)}, Advice: s.kind.advice,
 	}
+	if f.dependency != "" && cause.Advice != "" { // the advice calls it "it"
+		cause.Advice = "About " + f.dependency + ": " + cause.Advice
+	}
 	if s.spell.trend != "" {
 		cause.Onset = s.spell.onset.Time()
 	}

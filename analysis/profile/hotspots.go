@@ -76,6 +76,13 @@ func (t *Tree) withCallers(order []int32, bearer func(node int32) int32) []resul
 	for i, f := range order {
 		if frames := result.ByCount(callers[f]); len(frames) > 0 && frames[0] >= 0 {
 			spots[i].Caller = &t.Frames[frames[0]]
+			var all, its int64
+			for frame, weight := range callers[f] {
+				if all += weight; frame >= 0 && t.ofFrame[frame] == t.ofFrame[frames[0]] {
+					its += weight
+				}
+			}
+			spots[i].CallerPct = pct(its, all)
 		}
 	}
 	return spots
@@ -105,7 +112,9 @@ func hotGist(p *result.Profile) string {
 			gist += ", above all " + p.Hotspots[i].Name()
 		}
 	}
-	if own.Caller != nil {
+	if own.Caller != nil && own.CallerPct < 99 {
+		return fmt.Sprintf("%s. %s of that is called from %s, and the rest from elsewhere.", gist, result.FormatPct(own.CallerPct), own.Caller)
+	} else if own.Caller != nil {
 		return gist + ". It is called from " + own.Caller.String() + "."
 	}
 	return gist + "."

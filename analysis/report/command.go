@@ -144,6 +144,7 @@ func (c *commandLine) request(r *result.Request) {
 	c.option("--unix-socket", r.UnixSocket)
 	c.option("--proxy", r.Proxy)
 	c.option("--metrics", r.MetricsURL)
+	c.number("--workers", float64(r.Workers), 0)
 	c.when("--profile", r.Profile)
 	c.option("--pprof-url", r.PprofURL)
 	c.option("--expect-status", r.ExpectStatus...)

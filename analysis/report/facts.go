@@ -29,7 +29,7 @@ func DescribeLoad(l result.Load) string {
 	case l.Stages != nil:
 		return result.Plural(len(l.Stages), "stage") + " up to " + text + ", for " + result.FormatSeconds(l.Duration)
 	case l.Requests > 0 && l.Duration > 0:
-		return text + ", " + result.Plural(l.Requests, "request") + " within " + result.FormatSeconds(l.Duration)
+		return text + ", " + result.Plural(l.Requests, "request") + " (time limit " + result.FormatSeconds(l.Duration) + ")"
 	case l.Requests > 0:
 		return text + ", " + result.Plural(l.Requests, "request")
 	default:
@@ -156,9 +156,9 @@ func latencyTable(run *result.Run) Table {
 		add("First event", run.Stream.FirstEvent)
 		add("Event gap", run.Stream.Gap)
 	}
-	add("Service", run.ServiceTime)
+	add("Without queueing", run.ServiceTime)
 	add("Failures", run.FailureLatency)
-	add("Pacer lag", run.Generator.Lateness)
+	add("perflab's own lag", run.Generator.Lateness)
 	return t
 }
 

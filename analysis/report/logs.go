@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func patternTable(patterns []result.Pattern, timed bool) Table {
 		if !p.First.IsZero() {
 			first, last = p.First.UTC().Format(layout), p.Last.UTC().Format(layout)
 		}
-		t.Add(p.ID, p.Level.String(), result.FormatCount(p.Count), string(p.Trend), first, last, p.Template)
+		t.Add(p.ID, p.Level.String(), result.FormatCount(p.Count), cmp.Or(string(p.Trend), "-"), first, last, p.Template)
 	}
 	if !timed || !slices.ContainsFunc(patterns, func(p result.Pattern) bool { return !p.First.IsZero() }) {
 		t.Head, t.Align = slices.Delete(t.Head, 4, 6), "llrll"

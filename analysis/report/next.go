@@ -57,11 +57,16 @@ func NextStep(r result.Result, v Vocabulary) string {
 	case r.Comparison != nil && r.Settle > 0 && r.Paired:
 		return "To settle it, use " + fmt.Sprintf(v.Longer, r.Settle) + "."
 	case r.Comparison != nil && r.Settle > 0:
-		return "Make longer runs, or several of each side in turn. If both versions can be up at once, use " + fmt.Sprintf(v.Longer, 10.0) + "."
+		return fmt.Sprintf("To settle it, measure each version again with %s for %g s, and give both ids to %s. If both can be up at once, it is surer to use %s.",
+			v.Run, r.Settle, v.Compare, fmt.Sprintf(v.Longer, r.Settle))
 	case r.Diagnosis != nil && r.Cause != result.CauseHealthy && r.Cause != result.CauseUnknown:
 		return "Follow the first finding's advice, and then check the effect with " + with(v.Rerun) + "."
 	case r.Diagnosis != nil && len(r.Findings) > 0:
 		return r.Findings[0].Advice[0]
+	case r.Capacity != nil && !r.Confirmed && r.MaxRPS > 0 && len(r.Notes) > 0:
+		return "The rate is provisional. To confirm it, search again for as long as the note says."
+	case r.Capacity != nil && len(r.Findings) > 0 && r.Findings[0].Confidence == result.High && !r.AtLeast:
+		return "To raise it, follow the first finding's advice, and then check the effect with " + with(v.Rerun) + "."
 	case r.Capacity != nil && !r.AtLeast:
 		return "To find out what holds it there, use " + v.Diagnose + " on the same URL."
 	case r.Profile != nil && r.Comparison == nil:
@@ -86,7 +91,7 @@ func NextStepOfList(list result.List, offset int, v Vocabulary) string {
 	}
 	step := "Read one with " + fmt.Sprintf(v.Show, list.Results[0].ID) + "."
 	if next := offset + len(list.Results); next < list.Total {
-		step += " See older ones with " + fmt.Sprintf(v.NextPage, next) + "."
+		step += " See older ones with " + fmt.Sprintf(v.NextPage, next) + " and the same filters."
 	}
 	return step
 }

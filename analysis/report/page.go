@@ -69,6 +69,9 @@ func describe(p page, record result.Record) {
 		}
 		p.detail(record)
 	}
+	if !brief {
+		p.section("", WorkerTable(r.Workers))
+	}
 	if r.Profile != nil {
 		describeProfile(p, record)
 	} else if r.Prepared != nil {

@@ -59,9 +59,13 @@ func ProfileSections(p *result.Profile) []Section {
 	if d := p.Drift; d != nil {
 		all = append(all, Section{"Grew", growthTable(p, d.Grew)}, Section{"Shrank", growthTable(p, d.Shrank)})
 	}
+	own := p.OwnCode
+	if len(own) <= len(p.Hotspots) && slices.EqualFunc(own, p.Hotspots[:len(own)], func(a, b result.Hotspot) bool { return a.Function == b.Function && a.SelfPct < b.SelfPct+1 }) {
+		own = nil // it would only repeat them
+	}
 	all = append(all,
 		Section{"Waits", waitTable(p.Waits)}, Section{"Statements", queryTable(p.Queries)},
-		Section{"Hotspots", hotspotTable(p.Hotspots, true)}, Section{"Your own code, with the libraries that it calls", hotspotTable(p.OwnCode, true)},
+		Section{"Hotspots", hotspotTable(p.Hotspots, true)}, Section{"Your own code, with the libraries that it calls", hotspotTable(own, true)},
 		Section{"By total", hotspotTable(p.Heaviest, false)}, Section{"Callers", shareTable(p.Callers)}, Section{"Callees", shareTable(p.Callees)},
 	)
 	for i, leak := range p.Leaks {
@@ -100,14 +104,14 @@ func describePrepared(p page, prepared *result.Prepared) {
 		p.conclusion("", prepared.Awaiting)
 	}
 	if !prepared.Underway {
-		p.paragraph("ARGUMENTS, for "+prepared.Example+":", Arguments(prepared))
+		p.paragraph("ARGUMENTS, for "+prepared.Example+". They are written for a shell: in a list of arguments, leave out any quotes around them.", Arguments(prepared))
 	}
 }
 
 func hotspotTable(spots []result.Hotspot, callers bool) Table {
 	t := Table{Head: []string{"self", "total", "function"}, Align: "rrl"}
 	if callers = callers && slices.ContainsFunc(spots, func(h result.Hotspot) bool { return h.Caller != nil }); callers {
-		t.Head, t.Align = append(t.Head, "from your"), t.Align+"l"
+		t.Head, t.Align = append(t.Head, "called from (your code)"), t.Align+"l"
 	}
 	for _, h := range spots {
 		t.Add([]string{result.FormatPct(h.SelfPct), result.FormatPct(h.TotalPct), frameText(&h.Frame), frameText(h.Caller)}[:len(t.Align)]...)
@@ -124,7 +128,7 @@ func shareTable(shares []result.Share) Table {
 }
 
 func waitTable(waits []result.Wait) Table {
-	t := Table{Head: []string{"total", "waits", "longest", "for", "from your"}, Align: "rrrll"}
+	t := Table{Head: []string{"total", "waits", "longest", "for", "called from (your code)"}, Align: "rrrll"}
 	for _, w := range waits {
 		t.Add(result.FormatMillis(w.TotalMS), result.FormatCount(w.Count), result.FormatMillis(w.MaxMS), w.Kind+" "+ShortName(w.Peer, longestName), frameText(w.Caller))
 	}
@@ -132,7 +136,7 @@ func waitTable(waits []result.Wait) Table {
 }
 
 func queryTable(queries []result.Query) Table {
-	t := Table{Head: []string{"total", "count", "mean", "", "statement", "from your"}, Align: "rrrlll"}
+	t := Table{Head: []string{"total", "count", "mean", "", "statement", "called from (your code)"}, Align: "rrrlll"}
 	for _, q := range queries {
 		count, mean, mark := "-", "-", ""
 		if q.Count > 0 {

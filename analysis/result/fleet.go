@@ -69,9 +69,10 @@ func MissingOf(losses []Loss) *Missing {
 		return nil
 	}
 	m := &Missing{From: losses[0].From, Losses: slices.Clone(losses)}
-	for _, loss := range losses {
-		m.SharePct, m.From = min(Round(m.SharePct+loss.SharePct), 100), min(m.From, loss.From)
+	for i, loss := range losses {
+		m.SharePct, m.From, m.Losses[i].SharePct = m.SharePct+loss.SharePct, min(m.From, loss.From), Round(loss.SharePct)
 	}
+	m.SharePct = min(Round(m.SharePct), 100)
 	return m
 }
 

@@ -76,11 +76,15 @@ func (m *Meter) digits() int {
 	return totalDigits
 }
 
-// Record counts one duration.
-func (m *Meter) Record(d time.Duration) {
+func (m *Meter) prepare() {
 	if m.dense == nil {
 		m.dense = hdr.New(int64(finestTime), int64(longestTime), m.digits())
 	}
+}
+
+// Record counts one duration.
+func (m *Meter) Record(d time.Duration) {
+	m.prepare()
 	d = min(max(d, 0), longestTime)
 	m.span.Add(d)
 	_ = m.dense.RecordValue(int64(d)) // d is within the range
@@ -176,10 +180,32 @@ func (h Histogram) MarshalBinary() ([]byte, error) {
 var errDamagedHistogram = errors.New("damaged histogram")
 
 // UnmarshalBinary reads what MarshalBinary wrote.
-func (h *Histogram) UnmarshalBinary(data []byte) error {
-	*h = Histogram{}
+func (h *Histogram) UnmarshalBinary(data []byte) (err error) {
+	var read Histogram
+	read.span, err = decodeHistogram(data, func(digits int) func(value, count int64) error {
+		read.prepare(digits)
+		return read.buckets.RecordValues
+	})
+	if *h = read; err != nil {
+		*h = Histogram{}
+	}
+	return err
+}
+
+// AddBinary counts all that a Histogram's MarshalBinary wrote. It takes a fraction of the time of unmarshalling and merging that.
+func (m *Meter) AddBinary(data []byte) error {
+	span, err := decodeHistogram(data, func(int) func(value, count int64) error {
+		m.prepare()
+		return m.dense.RecordValues
+	})
+	m.span.Merge(span)
+	return err
+}
+
+// decodeHistogram hands each bucket to what open returns, and gives the exact figures.
+func decodeHistogram(data []byte, open func(digits int) (record func(value, count int64) error)) (span Span, err error) {
 	if len(data) == 0 {
-		return nil
+		return span, nil
 	}
 	damaged := false
 	next := func(limit uint64) uint64 {
@@ -191,29 +217,27 @@ func (h *Histogram) UnmarshalBinary(data []byte) error {
 		data = data[n:]
 		return value
 	}
-	var read Histogram
-	read.prepare(int(max(next(totalDigits), intervalDigits)))
-	read.span.Min = time.Duration(next(uint64(longestTime)))
-	read.span.Max = time.Duration(next(uint64(longestTime)))
-	read.span.Sum = math.Float64frombits(next(math.Float64bits(math.MaxFloat64)))
+	record := open(int(max(next(totalDigits), intervalDigits)))
+	span.Min = time.Duration(next(uint64(longestTime)))
+	span.Max = time.Duration(next(uint64(longestTime)))
+	span.Sum = math.Float64frombits(next(math.Float64bits(math.MaxFloat64)))
 	var first, value time.Duration
 	for len(data) > 0 {
 		value += time.Duration(next(uint64(longestTime/finestTime))) * finestTime
 		count := int64(next(1 << 44))
-		if count == 0 || read.span.Count > math.MaxInt64-count || read.buckets.RecordValues(int64(value), count) != nil {
-			return errDamagedHistogram
+		if count == 0 || span.Count > math.MaxInt64-count || record(int64(value), count) != nil {
+			return Span{}, errDamagedHistogram
 		}
-		if read.span.Count == 0 {
+		if span.Count == 0 {
 			first = value
 		}
-		read.span.Count += count
+		span.Count += count
 	}
 	// Data that is cut between two buckets shows only in that the maximum lies beyond the last.
-	if damaged || read.span.Count == 0 || read.span.Min > read.span.Max || !near(first, read.span.Min) || !near(value, read.span.Max) {
-		return errDamagedHistogram
+	if damaged || span.Count == 0 || span.Min > span.Max || !near(first, span.Min) || !near(value, span.Max) {
+		return Span{}, errDamagedHistogram
 	}
-	*h = read
-	return nil
+	return span, nil
 }
 
 // near reports whether d can belong to the bucket at value, at the coarsest precision.

@@ -56,6 +56,8 @@ type Hotspot struct {
 	Own      bool    `json:"own,omitempty"`
 	// Caller is the nearest of the user's own functions above it, on the stacks that weigh most.
 	Caller *Frame `json:"own_caller,omitempty"`
+	// CallerPct is the share of its self that comes from there.
+	CallerPct float64 `json:"own_caller_pct,omitempty"`
 }
 
 // Share is a caller, at the line of the call, or a callee.

@@ -65,6 +65,9 @@ type Request struct {
 	Profile  bool   `json:"profile,omitempty"`
 	PprofURL string `json:"pprof_url,omitempty"`
 
+	// Workers is how many machines of a fleet send it. Without any, this one does.
+	Workers int `json:"workers,omitempty"`
+
 	// Dir is where the relative paths above started, if there are any.
 	Dir string `json:"dir,omitempty"`
 	// Masked names the fields above that lost a credential on their way to the store.
@@ -91,6 +94,8 @@ type Load struct {
 	// Rate is arrivals a second. Without one, each user sends as soon as it has its reply.
 	Rate    float64 `json:"rate,omitempty"`
 	Poisson bool    `json:"poisson,omitempty"`
+	// Phase is the part of a gap by which one worker's arrivals follow the first's.
+	Phase float64 `json:"phase,omitempty"`
 	// Stages vary the rate if there is one, and else the users. Rate or Users is then their peak.
 	Stages Stages `json:"stages,omitempty"`
 	// Think says that users pause between steps as their plan has it.

@@ -100,6 +100,9 @@ type Result struct {
 	Curve []Step `json:"curve,omitempty"`
 	// Server is what was watched of the target. A comparison has one for each side instead.
 	Server *Server `json:"server,omitempty"`
+	// Workers is set where a fleet sent the load, and Missing if one of them was lost.
+	Workers []Worker `json:"workers,omitempty"`
+	Missing *Missing `json:"missing,omitempty"`
 	// Logged is set where the settings name the target's service.
 	Logged *Logged `json:"logs,omitempty"`
 

@@ -129,14 +129,14 @@ type WarmUp struct {
 
 // WarmUpOf summarises a warm-up segment.
 func WarmUpOf(s *Segment) *WarmUp {
-	return &WarmUp{Counts: s.Tally.Counts, Measured: secondsOf(s.Measured), Latency: LatencyOf(s.Tally.Latency, s.Tally.Censored)}
+	return &WarmUp{Counts: s.Tally.Counts, Measured: SecondsOf(s.Measured), Latency: LatencyOf(s.Tally.Latency, s.Tally.Censored)}
 }
 
 // RunOf summarises s, and keeps no reference into it.
 func RunOf(s *Segment) *Run {
 	t, measured := &s.Tally, s.Measured
 	run := &Run{
-		Counts: t.Counts, RPS: Round(PerSecond(t.Succeeded, measured)), Measured: secondsOf(measured), Protocol: t.Protocol,
+		Counts: t.Counts, RPS: Round(PerSecond(t.Succeeded, measured)), Measured: SecondsOf(measured), Protocol: t.Protocol,
 		Latency:        LatencyOf(t.Latency, t.Censored),
 		ServiceTime:    LatencyOf(t.ServiceTime, Span{}),
 		FailureLatency: LatencyOf(t.FailureLatency, Span{}),
@@ -168,7 +168,7 @@ func RunOf(s *Segment) *Run {
 // barsOf divides h's range into rows of equal ratio, so that a long tail does
 // not squeeze the bulk into one row.
 func barsOf(h Histogram) []Bar {
-	const mostRows, leastRatio = 10, 1.002
+	const mostRows, leastRatio = 10, 1.012
 	span := h.Span()
 	if span.Count == 0 {
 		return nil
@@ -203,8 +203,6 @@ func PerSecond(count int64, over time.Duration) float64 {
 
 // Millis converts d for display.
 func Millis(d time.Duration) float64 { return Round(float64(d) / float64(time.Millisecond)) }
-
-func secondsOf(d time.Duration) Seconds { return Seconds(Round(d.Seconds())) }
 
 // Round keeps five significant digits, which is more than any measurement has.
 func Round(x float64) float64 {

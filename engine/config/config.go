@@ -25,11 +25,21 @@ const ProjectFile = "perflab.yaml"
 
 // Settings is one file of settings.
 type Settings struct {
-	// Allow and Agent grant permissions, so they count only in files that an agent cannot edit.
+	// Allow, Agent and NATS grant permissions, so they count only in files that an agent cannot edit.
+	NATS     NATS               `yaml:"nats"`
 	Allow    []string           `yaml:"allow"`
 	Agent    Agent              `yaml:"agent"`
 	Origins  map[string]Origin  `yaml:"origins"`
 	Services map[string]Service `yaml:"services"`
+}
+
+// NATS says how to reach the server that workers meet on. All but the URL are files.
+type NATS struct {
+	URL    string `yaml:"url"`
+	Creds  string `yaml:"creds"`
+	CACert string `yaml:"cacert"`
+	Cert   string `yaml:"cert"`
+	Key    string `yaml:"key"`
 }
 
 // Agent holds the limits on agents. A zero leaves the default.
@@ -79,7 +89,7 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 		}
 		said := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 		return settings, result.Invalidf("%s: %s", path, result.Clip(strings.Join(strings.Fields(quoted.ReplaceAllString(said, "")), " "), 500)).
-			WithFix("Correct that line. The keys are allow, agent, origins and services, a number takes no quotes, and a value that starts with * or holds ${ needs quotes.")
+			WithFix("Correct that line. The keys are allow, agent, nats, origins and services, a number takes no quotes, and a value that starts with * or holds ${ needs quotes.")
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -93,6 +103,11 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 			if CurlyQuoted(value) {
 				return settings, result.Invalidf("%s: the header %s stands in curly quotes, which YAML takes for part of it", path, result.Clip(name, 60)).WithFix("Write straight quotes in their place.")
 			}
+		}
+	}
+	for _, file := range []*string{&settings.NATS.Creds, &settings.NATS.CACert, &settings.NATS.Cert, &settings.NATS.Key} {
+		if *file != "" && !filepath.IsAbs(*file) {
+			*file = filepath.Join(filepath.Dir(path), *file)
 		}
 	}
 	for name, s := range settings.Services {

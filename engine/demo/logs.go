@@ -24,7 +24,9 @@ type Service struct {
 
 // Services gives them with incidents that began some minutes before now, and go on.
 func Services(now time.Time) []Service {
-	ago := func(minutes int) time.Time { return now.Add(-time.Duration(minutes) * time.Minute).Truncate(time.Second) }
+	ago := func(minutes int) time.Time {
+		return now.Add(-time.Duration(minutes) * time.Minute).Truncate(time.Second)
+	}
 	return []Service{
 		{"PaymentService", []string{"支付服务"}, 1, "POST /api/payments", ago(12), func(e *event) {
 			e.log("", "[ERROR] - PaymentService - Database connection timeout after 30000ms on SQL-Server-01", "")

@@ -117,7 +117,7 @@ func (c *comparison) measure(side result.Side, role result.Role, l result.Load) 
 		c.r.Progress = result.Round(min(float64((c.planned+min(result.Seconds(s.Measured.Seconds()), l.Duration))/total), 1))
 		if now := time.Now(); now.After(c.nextPublish) {
 			c.nextPublish = now.Add(load.Tick * 3 / 4)
-			c.journal.Publish(c.r)
+			c.publish(c.r)
 		}
 	})
 	c.planned += l.Duration

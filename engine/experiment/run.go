@@ -30,16 +30,16 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 		segment := s.run(w, result.Segment{Role: result.RoleWarmUp, Load: warmUpOf(l)}, func(segment *result.Segment) {
 			warmUp = result.WarmUpOf(segment)
 			show(&measured)
-			journal.Publish(r)
+			s.publish(r)
 		})
 		warmUp = result.WarmUpOf(&segment)
 	}
 	measure := func() {
-		s.mayExhaust = true
+		s.tolerant = true
 		if s.ctx.Err() == nil {
 			measured = s.run(w, measured, func(segment *result.Segment) {
 				show(segment)
-				journal.Publish(r)
+				s.publish(r)
 			})
 		}
 		s.check(w.hopeless(s.ctx, true))
@@ -70,7 +70,7 @@ func Run(ctx context.Context, r result.Result, journal Journal, target Target) r
 	}
 	thresholds, _ := gate.ParseAll(l.Thresholds) // the load was validated
 	measured.Tally.Steps = s.record(r).Totals("").Tally.Steps
-	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short)
+	r.Gates = gate.Evaluate(thresholds, &measured, r.Status != result.Completed || short || r.Missing != nil)
 	return s.record(r)
 }
 

@@ -36,6 +36,8 @@ type Target struct {
 	// Watch starts to watch the target itself, once the experiment's turn has come.
 	Watch    func(ctx context.Context) *probe.Probe
 	Profiler Profiler
+	// Release, unless nil, is called when the experiment has ended.
+	Release func()
 }
 
 // sequence numbers an experiment's segments, lays them on one time axis and stores them.
@@ -51,8 +53,9 @@ type sequence struct {
 	segments  []result.Segment
 	intervals []result.Interval
 	recording result.Packed
-	// exhausted says that the plan's data has run out. That cuts the experiment short, unless it mayExhaust.
-	exhausted, mayExhaust bool
+	workers   workers
+	// exhausted says that the plan's data has run out. That and the loss of a worker cut the experiment short, unless it is tolerant.
+	exhausted, tolerant bool
 }
 
 func newSequence(ctx context.Context, journal Journal) *sequence {
@@ -82,6 +85,9 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		}
 		segment.Tally.Merge(&reading.Tally)
 		segment.Measured += reading.Width
+		if s.workers.add(&segment, reading); len(reading.Lost) > 0 && !s.tolerant {
+			s.abort(result.Errorf(result.CodeAborted, "the worker %s was lost: %s", reading.Lost[0].Worker, reading.Lost[0].Reason).WithFix("See why it went, and repeat the test."))
+		}
 		usage := w.probe.Usage()
 		segment.Usage.Merge(usage)
 		s.addInterval(result.Interval{
@@ -92,7 +98,7 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		observe(&segment)
 	})
 	segment.Measured, segment.Overrun, s.exhausted = outcome.Measured, outcome.Overrun, outcome.Exhausted
-	if s.check(outcome.Error); outcome.Exhausted && !s.mayExhaust {
+	if s.check(outcome.Error); outcome.Exhausted && !s.tolerant {
 		s.abort(result.Errorf(result.CodeAborted, "every row of the plan's data has been used once").WithFix("Give it more rows, or set its order to in_turn."))
 	}
 	if thorough {
@@ -129,12 +135,14 @@ func (s *sequence) check(problem *result.Error) {
 
 // record is r with all that has been measured.
 func (s *sequence) record(r result.Result) result.Record {
+	r.Missing = result.MissingOf(s.workers.losses)
 	return result.Record{Result: r, Segments: s.segments, Intervals: s.intervals, Recording: s.recording}
 }
 
 // end gives r its final status.
 func (s *sequence) end(r *result.Result) {
 	defer s.abort(nil)
+	s.workers.describe(r)
 	problem, cutShort := errors.AsType[*result.Error](context.Cause(s.ctx))
 	switch {
 	case cutShort && problem.Code != result.CodeAborted:

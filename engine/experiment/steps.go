@@ -33,7 +33,7 @@ func (s *stepper) step(role result.Role, l result.Load, enough func(*result.Segm
 	show := func(segment *result.Segment) {
 		s.r.Curve, s.r.Server = withStep(settled, segment), s.probe.Server().With(segment.Usage)
 		s.r.Progress = result.Round(min(float64(s.spent()/s.expected), 0.99))
-		s.journal.Publish(s.r)
+		s.publish(s.r)
 	}
 	segment := s.run(s.watchdog, result.Segment{Role: role, Load: l}, func(segment *result.Segment) {
 		if show(segment); enough != nil && enough(segment) {

@@ -40,7 +40,9 @@ func newWatchdog(ctx context.Context, target Target, l result.Load) *watchdog {
 // close ends all use of the target.
 func (w *watchdog) close() {
 	w.probe.Close()
-	w.target.Runner.Close()
+	if w.target.Runner.Close(); w.target.Release != nil {
+		w.target.Release()
+	}
 }
 
 func (w *watchdog) observe(ctx context.Context, reading *load.Reading) *result.Error {

@@ -30,8 +30,8 @@ type job struct {
 	ended context.Context
 	end   context.CancelFunc
 
-	orders  chan order
-	heard   atomic.Int64
+	orders chan order
+	heard  atomic.Int64
 	hangUp func()
 
 	reporting sync.Mutex
@@ -126,8 +126,7 @@ func (j *job) work(ctx context.Context, leave func()) {
 	}
 	j.using.Lock()
 	for _, runner := range j.runners {
-		// Only the coordinator can tell that no other worker still needs what the steps that run once would remove.
-		runner.Finish(false)
+		runner.Finish() // of its own users: only the coordinator can tell that no other worker needs the rest any more
 	}
 	j.using.Unlock()
 	leave()
@@ -176,7 +175,10 @@ func (j *job) obey(ctx context.Context, rounds *sync.WaitGroup) (gone string) {
 func (j *job) finish(o order) {
 	j.using.Lock()
 	defer j.using.Unlock()
-	j.report(report{Round: o.Round, Reading: j.runners[o.Plan].Finish(o.Lead == j.share.Index), Outcome: &load.Outcome{}})
+	if o.Lead == j.share.Index {
+		j.runners[o.Plan].Lead()
+	}
+	j.report(report{Round: o.Round, Reading: j.runners[o.Plan].Finish(), Outcome: &load.Outcome{}})
 }
 
 func (j *job) run(ctx context.Context, o order, begun <-chan struct{}) {
@@ -197,7 +199,7 @@ func (j *job) run(ctx context.Context, o order, begun <-chan struct{}) {
 	var until time.Duration
 	outcome := runner.Run(ctx, part, func(reading *load.Reading) {
 		until += reading.Width
-		j.report(report{Round: o.Round, Reading: reading, Until: until})
+		j.report(reportOf(o.Round, reading, until))
 	})
 	if j.ended.Err() == nil { // otherwise the coordinator learns that the round was cut short
 		j.report(report{Round: o.Round, Outcome: &outcome})

@@ -14,15 +14,17 @@ type merger struct {
 	slots    []*slot
 	emitted  int
 	until    time.Duration
+	latency  result.Meter
 	silences load.Silences
 	losses   []result.Loss
 }
 
 type slot struct {
 	load.Reading
-	until time.Duration
-	users map[int]int
-	heard []time.Duration
+	until     time.Duration
+	users     map[int]int
+	heard     []time.Duration
+	latencies [][]byte
 	// cpu and available are those of the busiest worker, which is the first to hold the load back.
 	cpu, available time.Duration
 }
@@ -30,7 +32,8 @@ type slot struct {
 func (m *merger) pending() int { return len(m.slots) }
 
 // add takes a worker's reading, which comes after its last slot, and returns the slot that it went into.
-func (m *merger) add(worker int, name string, reading *load.Reading, until time.Duration, last int, started time.Time) int {
+func (m *merger) add(name string, r report, last int, started time.Time) int {
+	reading, until := r.Reading, r.Until
 	const farthest = 1 << 12 // a report cannot make it allocate more
 	n := min(max(int((until+load.Tick/2)/load.Tick), last+1, m.emitted+1), m.emitted+farthest)
 	for m.emitted+len(m.slots) < n {
@@ -53,8 +56,9 @@ func (m *merger) add(worker int, name string, reading *load.Reading, until time.
 	if s.available == 0 || float64(t.CPU)*float64(s.available) > float64(s.cpu)*float64(t.CPUAvailable) {
 		s.cpu, s.available = t.CPU, t.CPUAvailable
 	}
-	s.until, s.users[worker] = max(s.until, until), t.Users
+	s.until, s.users[r.Worker] = max(s.until, until), t.Users
 	s.Workers = append(s.Workers, result.WorkerTallyOf(name, t))
+	t.Latency, s.latencies = result.Histogram{}, append(s.latencies, r.Latency)
 	s.Tally.Merge(t)
 	return n
 }
@@ -74,6 +78,10 @@ func (m *merger) next(started time.Time) {
 	for _, users := range s.users {
 		t.Users += users
 	}
+	for _, latency := range s.latencies {
+		_ = m.latency.AddBinary(latency) // a worker of this protocol has written it
+	}
+	m.latency.DrainInto(&t.Latency)
 	m.silences.Hear(s.heard)
 	m.silences.DrainInto(&t.Silences)
 	s.Lost, m.losses = m.losses, nil

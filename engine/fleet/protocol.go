@@ -126,7 +126,16 @@ type report struct {
 	// Reading ends at Until, which counts from the round's start. Its own Start is by the worker's clock, as its samples are.
 	Reading *load.Reading `json:"reading,omitempty"`
 	Until   time.Duration `json:"until,omitempty"`
+	// Latency is the reading's, which then has it only at two digits. Decoding it is most of a coordinator's work.
+	Latency []byte `json:"latency,omitempty"`
 	// Outcome makes it the last of the round. Gone says why the worker will send no more at all.
 	Outcome *load.Outcome `json:"outcome,omitempty"`
 	Gone    string        `json:"gone,omitempty"`
+}
+
+func reportOf(round int, reading *load.Reading, until time.Duration) report {
+	r := report{Round: round, Reading: reading, Until: until}
+	r.Latency, _ = reading.Tally.Latency.MarshalBinary() // it never fails
+	reading.Tally.Latency = reading.Tally.Latency.Coarse()
+	return r
 }

@@ -82,9 +82,7 @@ func (r *round) play(ctx context.Context) load.Outcome {
 			f.order(order{Verb: start})
 			r.started = time.Now()
 		}
-		for r.merger.pending() > 0 && !r.anyAtWork(func(p *part) bool { return p.slot <= r.merger.emitted }) {
-			r.merger.next(cmp.Or(r.started, time.Now()))
-		}
+		r.emitWhole()
 	}
 	for r.merger.pending() > 0 || r.merger.emitted == 0 || len(r.merger.losses) > 0 {
 		r.merger.next(cmp.Or(r.started, time.Now()))
@@ -93,6 +91,13 @@ func (r *round) play(ctx context.Context) load.Outcome {
 		r.outcome.Error = result.Errorf(result.CodeAborted, "every worker was lost").WithFix("Check NATS and the workers, and repeat the test.")
 	}
 	return r.outcome
+}
+
+// emitWhole hands on the slots that every worker which is still at work has reported on.
+func (r *round) emitWhole() {
+	for r.merger.pending() > 0 && !r.anyAtWork(func(p *part) bool { return p.slot <= r.merger.emitted }) {
+		r.merger.next(cmp.Or(r.started, time.Now()))
+	}
 }
 
 func (r *round) stop() {
@@ -121,7 +126,7 @@ func (r *round) take(report report) {
 	}
 	if p.ready = p.ready || report.Ready; report.Reading != nil {
 		p.until = max(p.until, report.Until)
-		p.slot = r.merger.add(report.Worker, m.Name, report.Reading, report.Until, p.slot, cmp.Or(r.started, time.Now()))
+		p.slot = r.merger.add(m.Name, report, p.slot, cmp.Or(r.started, time.Now()))
 	}
 	if p.lost && report.Reading != nil { // its link is back, and it has told what it sent meanwhile
 		r.noteLoss(p, "it was cut off")
@@ -146,5 +151,5 @@ func (r *round) lose(p *part, reason string) {
 
 func (r *round) noteLoss(p *part, reason string) {
 	r.outcome.Measured = max(r.outcome.Measured, p.until)
-	r.merger.losses = append(r.merger.losses, result.Loss{Worker: p.Name, SharePct: result.Round(100 * p.share), From: result.SecondsOf(p.until), Reason: reason})
+	r.merger.losses = append(r.merger.losses, result.Loss{Worker: p.Name, SharePct: 100 * p.share, From: result.SecondsOf(p.until), Reason: reason})
 }

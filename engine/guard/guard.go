@@ -42,6 +42,7 @@ type Caller struct {
 type Policy struct {
 	hosts  allowList
 	limits config.Agent
+	nats   config.NATS
 	// roots come from --root, and override a client's.
 	roots []string
 	// settings are the files that an agent cannot edit, the weakest first.
@@ -67,6 +68,13 @@ func NewPolicy(flags config.Settings, configFile, root string) (*Policy, error) 
 			ReadOnly: p.limits.ReadOnly || s.Agent.ReadOnly, MaxUsers: cmp.Or(s.Agent.MaxUsers, p.limits.MaxUsers),
 			MaxRate: cmp.Or(s.Agent.MaxRate, p.limits.MaxRate), MaxDuration: cmp.Or(s.Agent.MaxDuration, p.limits.MaxDuration),
 		}
+		if s.NATS.URL != "" {
+			p.nats = config.NATS{} // the credentials for one server are not for another
+		}
+		p.nats = config.NATS{
+			URL: cmp.Or(s.NATS.URL, p.nats.URL), Creds: cmp.Or(s.NATS.Creds, p.nats.Creds),
+			CACert: cmp.Or(s.NATS.CACert, p.nats.CACert), Cert: cmp.Or(s.NATS.Cert, p.nats.Cert), Key: cmp.Or(s.NATS.Key, p.nats.Key),
+		}
 		if err := p.hosts.add(s.Allow); err != nil {
 			return nil, err
 		}
@@ -80,11 +88,38 @@ func NewPolicy(flags config.Settings, configFile, root string) (*Policy, error) 
 	return p, nil
 }
 
+// NATS is where the workers are.
+func (p *Policy) NATS() config.NATS {
+	n := p.nats
+	n.URL = cmp.Or(n.URL, os.Getenv("NATS_URL"))
+	return n
+}
+
+// ForWorker returns the guard on a worker's traffic. Its orders come from afar, so not even its own machine is allowed unasked.
+func (p *Policy) ForWorker() (*Guard, error) {
+	if len(p.hosts) == 0 {
+		return nil, result.Invalidf("a worker sends load only to the hosts that it is allowed, and none is").WithFix("Give --allow a name, *.domain, address or network.")
+	}
+	return &Guard{policy: p, agent: true, worker: true}, nil
+}
+
+// IsAgent reports whether the caller is one.
+func (g *Guard) IsAgent() bool { return g.agent }
+
+// CheckDirect refuses what would lead a connection elsewhere than the address that is checked.
+func CheckDirect(req result.Request, who string) error {
+	if req.Proxy != "" || req.UnixSocket != "" || len(req.Resolve) > 0 {
+		return forbiddenf("%s gets no proxy, Unix socket or address override", who).
+			WithFix("Use the server's own URL. A person can run this test from the command line, on one machine.")
+	}
+	return nil
+}
+
 // Guard applies a Policy to one Caller. It is the plan.World of that caller's requests.
 type Guard struct {
-	policy *Policy
-	agent  bool
-	roots  []string
+	policy        *Policy
+	agent, worker bool
+	roots         []string
 
 	// MayAsk reports whether a person is there to allow a host. It may be nil.
 	MayAsk func() bool
@@ -121,11 +156,14 @@ func forbiddenf(format string, args ...any) *result.Error {
 
 // Compile turns req into a plan, if the caller may send it. Where it leads is checked by CheckTarget and by the Network.
 func (g *Guard) Compile(req result.Request) (*plan.Plan, error) {
-	if g.agent && (req.Proxy != "" || req.UnixSocket != "" || len(req.Resolve) > 0) {
-		return nil, forbiddenf("an agent gets no proxy, Unix socket or address override").
-			WithFix("Use the server's own URL, or ask a person to run this test from the command line.")
+	if err := CheckDirect(req, "an agent"); err != nil && g.agent {
+		return nil, err
 	}
-	p, err := plan.Compile(req, g)
+	compile := plan.Compile
+	if req.Workers != 0 {
+		compile = plan.Pack
+	}
+	p, err := compile(req, g)
 	if err != nil || !g.agent || !g.policy.limits.ReadOnly {
 		return p, err
 	}

@@ -71,11 +71,14 @@ func (l allowList) names(host string, port uint16) bool {
 	})
 }
 
+// permits is that of the list, and adds this machine for an agent.
+func (g *Guard) permits(host string, to netip.AddrPort) bool {
+	addr := to.Addr().Unmap()
+	return !g.worker && (addr.IsLoopback() || addr.IsUnspecified()) || g.policy.hosts.permits(host, to)
+}
+
 func (l allowList) permits(host string, to netip.AddrPort) bool {
 	addr := to.Addr().Unmap().WithZone("")
-	if addr.IsLoopback() || addr.IsUnspecified() {
-		return true
-	}
 	if slices.ContainsFunc(l, func(a allowed) bool { return a.network.Contains(addr) && (a.port == 0 || a.port == to.Port()) }) {
 		return true
 	}
@@ -83,7 +86,10 @@ func (l allowList) permits(host string, to netip.AddrPort) bool {
 	return l.names(host, to.Port()) && !addr.IsLinkLocalUnicast()
 }
 
-func notAllowed(host string) *result.Error {
+func (g *Guard) notAllowed(host string) *result.Error {
+	if g.worker {
+		return forbiddenf("%s is not among the hosts that it may send load to", host).WithFix("Whoever runs the worker can add the host to its --allow.")
+	}
 	return forbiddenf("an agent may send traffic only to this machine and to allowed hosts, and %s is neither", host).
 		WithFix("Ask a person to start perflab with --allow HOST, to list the host under allow: in their own perflab/config.yaml, or to open the dashboard, which then asks them.")
 }
@@ -95,8 +101,8 @@ func (g *Guard) Network(network wire.Network) wire.Network {
 	}
 	dial := network.Dial
 	network.Dial = func(ctx context.Context, host string, addr netip.AddrPort) (net.Conn, error) {
-		if !g.policy.hosts.permits(host, addr) && !g.allowedByPerson(host, addr) {
-			return nil, notAllowed(host)
+		if !g.permits(host, addr) && !g.allowedByPerson(host, addr) {
+			return nil, g.notAllowed(host)
 		}
 		return dial(ctx, host, addr)
 	}
@@ -136,17 +142,17 @@ func (g *Guard) CheckTarget(ctx context.Context, p *plan.Plan, network wire.Netw
 		}
 		// Looking up a name with a variable in it would hand its value to a stranger's name server.
 		if !known && p.HostExpanded {
-			return notAllowed("the host that the variable gives")
+			return g.notAllowed("the host that the variable gives")
 		}
 		if !known {
 			addrs, _ = network.Lookup(ctx, origin.Host) // a name without addresses has none that is allowed
 		}
 		if !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
-			return g.policy.hosts.permits(origin.Host, netip.AddrPortFrom(addr, origin.Port))
+			return g.permits(origin.Host, netip.AddrPortFrom(addr, origin.Port))
 		}) {
 			// A person can judge only a host that they are shown as it is.
 			if p.HostExpanded || p.Secrets.Echoes(origin.Host) != origin.Host || g.MayAsk == nil || !g.MayAsk() {
-				return notAllowed(p.Secrets.Echoes(origin.Host))
+				return g.notAllowed(p.Secrets.Echoes(origin.Host))
 			}
 			if !slices.Contains(g.pending, origin) {
 				g.pending = append(g.pending, origin)

@@ -178,13 +178,21 @@ func (r *Runner) SetUp(ctx context.Context, timeout time.Duration) (Session, *re
 	return taken, nil
 }
 
-// Join makes r one of several that send a plan. Another has set it up, and will tear it down.
-func (r *Runner) Join(share Share, taken Session) {
+// Divide makes r one of several that send a plan. It comes before any other use.
+func (r *Runner) Divide(share Share) { r.source.share, r.follows = share, true }
+
+// Lead has the next Finish send the steps that run once.
+func (r *Runner) Lead() { r.follows = false }
+
+// Join takes what SetUp gave on one of the several.
+func (r *Runner) Join(taken Session) {
+	if len(taken.Slots) != len(r.plan.Slots) {
+		return
+	}
 	s := &session{Session: taken}
 	if slices.ContainsFunc(r.plan.Steps, func(s plan.Step) bool { return s.Login && !s.PerUser }) {
 		s.made(taken.Lasts)
 	}
-	r.source.share, r.joined = share, true
 	r.source.session.Store(s)
 	r.keeper.actor.adopt(s)
 }
@@ -199,7 +207,7 @@ func (r *Runner) setUpError(failure *result.Sample) *result.Error {
 	return result.Errorf(code, "the step %q of the set-up failed: %s", sample.Step, sample).WithFix("See what each step sends and gets with --dry-run.")
 }
 
-// Finish sends the tear-down of the users that have worked, and then the steps that run once. It returns what is not yet counted.
+// Finish sends the tear-down of the users that have worked, and then the steps that run once, each for the first time only. It returns what is not yet counted.
 func (r *Runner) Finish() *Reading {
 	ctx, cancel := context.WithTimeout(context.Background(), TearDownPatience)
 	defer cancel()
@@ -213,12 +221,15 @@ func (r *Runner) Finish() *Reading {
 					u.prepare(ctx)
 				}
 				u.chores(ctx, result.TearDown, true, false, nil)
+				u.actor.seated = false
 			}
 		})
-		if r.renew(ctx); !r.joined {
+		if !r.follows {
+			r.renew(ctx)
+			r.follows = true
 			r.keeper.chores(ctx, result.TearDown, false, false, nil)
 		}
 	}
-	r.recorder.take(&reading.Tally)
+	r.recorder.take(reading, wire.Now())
 	return reading
 }

@@ -28,6 +28,8 @@ type arrivals struct {
 	stages  result.Stages
 	// accrued is how far the rate has to add up for the next arrival.
 	accrued float64
+	// phase is the part of a gap by which even arrivals come later.
+	phase float64
 }
 
 // advance moves on to the next arrival. Even ones are computed from their
@@ -36,8 +38,12 @@ func (a *arrivals) advance() {
 	if a.count++; a.poisson {
 		a.accrued += rand.ExpFloat64()
 	} else {
-		a.accrued = float64(a.count)
+		a.accrued = float64(a.count) + a.phase
 	}
+	a.schedule()
+}
+
+func (a *arrivals) schedule() {
 	if a.due = a.accrued / a.rate; a.stages != nil {
 		a.due = min(a.stages.Accrues(a.accrued), never.Seconds()/2)
 	}
@@ -96,10 +102,8 @@ func (*pacedSchedule) waits() bool { return true }
 func (p *pacedSchedule) pace(sending context.Context) {
 	s := p.segment
 	p.starting.Add(s.users.Load())
-	timetable := arrivals{rate: s.load.Rate, poisson: s.load.Poisson, stages: s.load.Stages}
-	if s.load.Stages != nil {
-		timetable.due = s.load.Stages.Accrues(0)
-	}
+	timetable := arrivals{rate: s.load.Rate, poisson: s.load.Poisson, stages: s.load.Stages, phase: s.load.Phase, accrued: s.load.Phase}
+	timetable.schedule()
 	dueAt := func() time.Duration { return s.start + time.Duration(timetable.due*float64(time.Second)) }
 	counted := func() bool { return s.load.Requests > 0 && timetable.count >= s.load.Requests }
 

@@ -16,7 +16,7 @@ import (
 type recorder struct {
 	shards   []*shard
 	secrets  *mask.Masker
-	silences silences
+	silences Silences
 }
 
 func newRecorder(p *plan.Plan, cores int) *recorder {
@@ -48,12 +48,14 @@ func (r *recorder) successes() (count int64, last time.Duration) {
 	return count, last
 }
 
-// take moves all that was recorded since the last call into t, with its texts masked.
-func (r *recorder) take(t *result.Tally) {
+// take moves all that was recorded since the last call into a reading that starts at an instant, with its texts masked.
+func (r *recorder) take(reading *Reading, start time.Duration) {
+	t := &reading.Tally
 	for _, s := range r.shards {
 		s.take(t, &r.silences)
 	}
-	r.silences.drainInto(&t.Silences)
+	reading.Heard = heardSince(start, r.silences.heard)
+	r.silences.DrainInto(&t.Silences)
 	r.cleanText(&t.Redirects.Example)
 	r.cleanText(&t.CacheHits.Example)
 	timings := t.ServerTiming
@@ -111,7 +113,7 @@ type shard struct {
 	seen        result.Tally
 }
 
-func (s *shard) take(t *result.Tally, silences *silences) {
+func (s *shard) take(t *result.Tally, silences *Silences) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.Merge(&s.tally)
@@ -132,7 +134,8 @@ func (s *shard) take(t *result.Tally, silences *silences) {
 		t.AddServerTiming(timing.name, timing.span)
 	}
 	s.timings = s.timings[:0]
-	silences.heard, s.heard = append(silences.heard, s.heard...), s.heard[:0]
+	silences.Hear(s.heard)
+	s.heard = s.heard[:0]
 }
 
 func (s *shard) notSent(n int64) {

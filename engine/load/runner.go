@@ -22,6 +22,10 @@ type Reading struct {
 	Start time.Time
 	Width time.Duration
 	Tally result.Tally
+	Heard Heard
+	// These come only from a fleet. The times of losses count from the start of the segment.
+	Workers []result.WorkerTally `json:"-"`
+	Lost    []result.Loss        `json:"-"`
 }
 
 // Outcome is what only the end of a segment can tell: see result.Segment.
@@ -35,6 +39,9 @@ type Outcome struct {
 // Runner sends one plan. Its users keep their connections from one segment to
 // the next, until Close. Segments run one at a time.
 type Runner struct {
+	// Ready, unless nil, is called when the users are about to start. They do once it returns.
+	Ready func()
+
 	plan     *plan.Plan
 	source   *source
 	recorder *recorder
@@ -44,7 +51,8 @@ type Runner struct {
 	// keeper sends the steps that run once.
 	keeper  *user
 	timeout time.Duration
-	joined  bool
+	// follows says that the steps of the tear-down that run once are not for this one to send.
+	follows bool
 }
 
 // crew is the users and their connections.
@@ -98,6 +106,9 @@ func (r *Runner) Run(ctx context.Context, load result.Load, emit func(*Reading))
 	abandon()
 	if load.Settle > 0 {
 		sleep(ctx, load.Settle.Duration())
+	}
+	if r.Ready != nil {
+		r.Ready()
 	}
 	return newSegment(r, load).run(ctx, emit)
 }

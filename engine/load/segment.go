@@ -192,7 +192,7 @@ func (s *segment) supervise(ctx context.Context, done <-chan struct{}) window {
 func (s *segment) read(emit func(*Reading)) {
 	now, cpu := wire.Now(), processCPU()
 	reading := &Reading{Start: time.Now().Add(s.lastReading - now), Width: now - s.lastReading}
-	s.runner.recorder.take(&reading.Tally)
+	s.runner.recorder.take(reading, s.lastReading)
 	reading.Tally.CPU, reading.Tally.CPUAvailable = cpu-s.lastCPU, reading.Width*time.Duration(runtime.GOMAXPROCS(0))
 	reading.Tally.Users = int(s.users.Load())
 	s.lastReading, s.lastCPU = now, cpu

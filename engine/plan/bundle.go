@@ -53,7 +53,9 @@ func (p packer) OriginHeaders(origin wire.Origin) (header []wire.Field, err erro
 func (b *Bundle) Getenv(name string) (string, error) { return packed(b.Variables, name) }
 
 // ReadFile is that of World.
-func (b *Bundle) ReadFile(path string) ([]byte, error) { return packed(b.Files, filepath.ToSlash(path)) }
+func (b *Bundle) ReadFile(path string) ([]byte, error) {
+	return packed(b.Files, filepath.ToSlash(path))
+}
 
 // OriginHeaders is that of World.
 func (b *Bundle) OriginHeaders(origin wire.Origin) ([]wire.Field, error) {

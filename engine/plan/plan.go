@@ -45,6 +45,8 @@ type Plan struct {
 	// Stored is the request as it may be kept and shown.
 	Stored  result.Request
 	Secrets *mask.Masker
+	// Bundle is set for a plan that workers are to send.
+	Bundle *Bundle
 }
 
 // Target names the plan in a list.

@@ -107,6 +107,7 @@ func addRequestFlags(flags *pflag.FlagSet, r *result.Request) {
 	flags.StringVar(&r.Key, "key", "", "key of the client certificate, as a PEM file")
 	flags.StringArrayVar(&r.Resolve, "resolve", nil, "use HOST:PORT:ADDRESS in place of a lookup; repeatable")
 	flags.StringVar(&r.UnixSocket, "unix-socket", "", "connect through this Unix socket")
+	flags.IntVar(&r.Workers, "workers", 0, "send from this many workers, in place of this machine")
 	flags.IntVar(&r.PID, "pid", 0, "process to watch, in place of the one on a local port")
 	flags.StringVar(&r.MetricsURL, "metrics", "", "URL of the server's Prometheus metrics, to watch its runtime")
 	flags.StringArrayVar(&r.ExpectStatus, "expect-status", nil, "statuses that are a success, such as 201,4xx (200-399)")
@@ -143,7 +144,9 @@ func addSLOFlag(flags *pflag.FlagSet, slo *[]string) {
 // finishTestFlags adds the flags that every test ends with, and has the help list all in the order they were added.
 func (a *app) finishTestFlags(cmd *cobra.Command, labels *result.Labels) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
+	if flags.SortFlags = false; cmd.GroupID == "test" {
+		a.addNATSFlags(flags)
+	}
 	flags.StringVar(&labels.Name, "name", "", "name that then works in place of the id")
 	flags.StringSliceVar(&labels.Tags, "tag", nil, "label to find the result by; repeatable")
 	a.addJSONFlag(cmd)

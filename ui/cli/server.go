@@ -41,6 +41,7 @@ func (a *app) asServer(cmd *cobra.Command, f *serverFlags, work func(ctx context
 	flags.IntVar(&limits.MaxUsers, "agent-max-users", 0, "most users for an agent (1000)")
 	flags.Float64Var(&limits.MaxRate, "agent-max-rate", 0, "most requests a second for an agent (250000)")
 	flags.Var(secondsFlag(&f.maxDuration), "agent-max-duration", "longest test for an agent (10m)")
+	a.addNATSFlags(flags)
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if f.maxDuration != nil {
 			limits.MaxDuration = *f.maxDuration

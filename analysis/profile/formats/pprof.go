@@ -187,7 +187,7 @@ func (p *Pprof) add(parsed *pprof.Profile, only result.Measure) {
 func (p *Pprof) framesAt(location *pprof.Location) (frames []int32) {
 	for _, line := range slices.Backward(location.Line) {
 		if f := line.Function; f != nil {
-			frames = append(frames, p.b.Frame(frameOf(cmp.Or(f.Name, f.SystemName, "(unknown)"), f.Filename, int(line.Line))))
+			frames = append(frames, p.b.Frame(frameOf(withoutShapes(cmp.Or(f.Name, f.SystemName, "(unknown)")), f.Filename, int(line.Line))))
 		}
 	}
 	if frames == nil {
@@ -198,4 +198,12 @@ func (p *Pprof) framesAt(location *pprof.Location) (frames []int32) {
 		frames = []int32{p.b.Frame(frameOf(name, "", 0))}
 	}
 	return frames
+}
+
+// withoutShapes names a generic function of Go as a stack trace does. Its type arguments may fill pages.
+func withoutShapes(name string) string {
+	if open, end := strings.Index(name, "[go.shape."), strings.LastIndexByte(name, ']'); open >= 0 && end > open {
+		return name[:open] + "[...]" + name[end+1:]
+	}
+	return name
 }
