@@ -40,9 +40,11 @@ func (l *Lab) Report(refs []string, format string) (report.Report, error) {
 	return f.Render(records), nil
 }
 
+func (l *Lab) reports() string { return filepath.Join(l.store.Dir(), "reports") }
+
 // Keep writes a file beside the store, for a caller who does not choose a path, and returns that path.
 func (l *Lab) Keep(name, content string) (string, error) {
-	dir := filepath.Join(l.store.Dir(), "reports")
+	dir := l.reports()
 	path := filepath.Join(dir, filepath.Base(name))
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {

@@ -70,7 +70,7 @@ func (s *Store) migrate() error {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()
-	if _, err := s.db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
+	if _, err := s.db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`); err != nil {
 		return err
 	}
 	return s.write(func(tx *sql.Tx) error {

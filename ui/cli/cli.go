@@ -63,7 +63,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddCommand(
 		a.runCommand(), a.compareCommand(), a.diagnoseCommand(), a.capacityCommand(), a.rerunCommand(), a.importCommand(), a.schemaCommand(),
 		a.logsCommand(), a.profileCommand(), a.askCommand(),
-		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(),
+		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(), a.pruneCommand(),
 		a.serveCommand(), a.mcpCommand(), a.workerCommand(), a.connectCommand(), a.evalCommand(), a.demoCommand(),
 	)
 	root.SetArgs(args)
