@@ -29,5 +29,8 @@ archives:
       - {src: .release/completion.fish, dst: completions/perflab.fish}
       - {src: .release/completion.powershell, dst: completions/perflab.ps1}
 
+release:
+  disable: true
+
 changelog:
   disable: true

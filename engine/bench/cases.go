@@ -19,7 +19,9 @@ type benchCase struct {
 	body    string
 	// checks makes each reply hold a text. perflab also checks a JSON value.
 	checks bool
-	peers  []tool
+	// planned sends three steps with data and an extraction.
+	planned bool
+	peers   []tool
 	// dir takes the tools' files. idleURL tells when the server has finished with the run before.
 	dir, idleURL string
 }
@@ -36,6 +38,7 @@ func cases(nginx *testbed.Nginx) []benchCase {
 		{name: "100 kB replies, 10,000", url: nginx.Plain + "/100k", connections: 10_000, peers: only(wrk)},
 		{name: "POST of 1 kB, 256", url: nginx.Plain + "/", connections: 256, body: body, peers: only(wrk)},
 		{name: "Checks on, 256", url: nginx.Plain + "/", connections: 256, checks: true, peers: only(wrk)},
+		{name: "A plan of three steps, 256", url: nginx.Plain + "/", connections: 256, planned: true, peers: []tool{wrk, singleURL}},
 		{name: "TLS, 256", url: nginx.TLS + "/", connections: 256, peers: []tool{wrk, bombardier}},
 		{name: "TLS, 10,000", url: nginx.TLS + "/", connections: 10_000, peers: only(wrk)},
 		{name: "TLS, 100 kB replies, 256", url: nginx.TLS + "/100k", connections: 256, peers: only(wrk)},

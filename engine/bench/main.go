@@ -70,7 +70,7 @@ func run() error {
 		c.dir, c.idleURL = dir, nginx.Plain
 		contenders := []tool{perflab}
 		for _, peer := range c.peers {
-			if _, err := exec.LookPath(peer.name); err != nil {
+			if _, err := exec.LookPath(peer.name); err != nil && peer.name != singleURL.name {
 				log.Printf("%s is not on the PATH, and is left out", peer.name)
 			} else if wantedPeer.MatchString(peer.name) {
 				contenders = append(contenders, peer)

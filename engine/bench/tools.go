@@ -45,6 +45,11 @@ var perflab = tool{"perflab", func(c benchCase) ([]string, error) {
 	if c.checks {
 		args = append(args, "--expect-status", "200", "--expect-body", "perflab", "--expect-json", "status=ok")
 	}
+	if c.planned {
+		plan, _, err := writePlan(c.dir)
+		args[2] = plan
+		return append(args, "--base-url", c.url), err
+	}
 	return args, nil
 }, printed(`"succeeded": (\d+)`)}
 
@@ -52,6 +57,9 @@ var wrk = tool{"wrk", func(c benchCase) ([]string, error) {
 	args := []string{"wrk", "-t", "1", "-d", seconds(), "-c", strconv.Itoa(c.connections), "--timeout", "30", c.url}
 	var script string
 	switch {
+	case c.planned:
+		_, path, err := writePlan(c.dir)
+		return append(args, "-s", path), err
 	case c.body != "":
 		script = fmt.Sprintf("wrk.method = 'POST'\nwrk.body = %q\nwrk.headers['Content-Type'] = 'application/json'", c.body)
 	case c.checks:
