@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"perflab/analysis/baseline"
 	"perflab/analysis/compare"
 	"perflab/analysis/result"
 	"perflab/engine/experiment"
@@ -28,16 +29,13 @@ type CompareRequest struct {
 	Labels result.Labels
 }
 
-// Compare takes each side as stored results if there are such, as a plan or a profile if it is a file, and else as a URL.
+// Compare takes each side as stored results if there are such, as a plan, a baseline or a profile if it is a file, and else as a URL.
 // A URL beside stored runs is tested as they were.
 func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (result.Result, error) {
 	g := l.policy.For(caller)
 	for _, side := range []*string{&req.Baseline, &req.Candidate} {
 		if info, err := os.Stat(*side); err == nil && info.Mode().IsRegular() && !l.isStored(*side) && !isPlanFile(g, *side) {
-			r, err := l.LoadProfile(ctx, caller, *side, result.Labels{})
-			if err == nil {
-				r, err = l.Wait(ctx, r.ID, nil)
-			}
+			r, err := l.loadSide(ctx, caller, *side)
 			if err != nil || r.Error != nil {
 				return r, err
 			}
@@ -69,6 +67,18 @@ func (l *Lab) Compare(ctx context.Context, caller Caller, req CompareRequest) (r
 		rerun.Ref, rerun.Again.URL, rerun.asCandidate = req.Candidate, req.Baseline, true
 	}
 	return l.Rerun(ctx, caller, rerun)
+}
+
+// loadSide stores what a baseline file or a profile holds.
+func (l *Lab) loadSide(ctx context.Context, caller Caller, path string) (result.Result, error) {
+	if content, err := l.policy.For(caller).ReadFile(path); err == nil && baseline.Is(content) {
+		return l.AddBaseline(caller, path, "")
+	}
+	r, err := l.LoadProfile(ctx, caller, path, result.Labels{})
+	if err != nil {
+		return r, err
+	}
+	return l.Wait(ctx, r.ID, nil)
 }
 
 func (l *Lab) isStored(ref string) bool {

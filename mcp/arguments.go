@@ -185,7 +185,7 @@ func (p parameter) set(field reflect.Value, value gjson.Result) (repaired bool, 
 		if list := unwrap(value); list.IsArray() && field.Type() == reflect.TypeFor[commaList]() {
 			field.SetString(strings.Join(textsOf(list), ","))
 		}
-		repaired = value.Type != gjson.String
+		repaired = value.Type != gjson.String && p.name != "plan" // JSON is YAML
 		if len(s.Enum) > 0 {
 			field.SetString(strings.ToLower(field.String()))
 		}

@@ -23,6 +23,10 @@ func (c *call) answerError(tool *signature, err error) answer {
 	if blunt := c.bluntness(problem.Message, next != nil); blunt != "" {
 		problem.Fix = blunt + problem.Fix
 	}
+	problem.Mistakes = slices.Clone(problem.Mistakes)
+	for i := range problem.Mistakes {
+		problem.Mistakes[i].Fix = respell(problem.Mistakes[i].Fix)
+	}
 	for result.Size(problem) > result.MaxJSON-1000 && len(problem.Mistakes) > 1 {
 		problem.Mistakes = problem.Mistakes[:len(problem.Mistakes)-1]
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"perflab/analysis/gate"
 	"perflab/analysis/result"
 )
@@ -41,6 +43,9 @@ func Encode(record result.Record) ([]byte, error) {
 	content, err := json.Marshal(file{heading{formatName, version}, record})
 	return append(content, '\n'), err
 }
+
+// Is reports whether a file claims to be a baseline.
+func Is(content []byte) bool { return gjson.GetBytes(result.Text(content), "format").Str == formatName }
 
 // Decode reads what Encode wrote. path names the file in errors.
 func Decode(path string, content []byte) (result.Record, error) {
