@@ -130,6 +130,7 @@ func TestARetriedCallJoinsItsTest(t *testing.T) {
 func TestThePersonIsAskedAboutAHost(t *testing.T) {
 	t.Parallel()
 	eachWay(t, func(t *testing.T, w way) {
+		t.Helper()
 		b := newBench(t, mcp.Options{})
 		var allow atomic.Bool
 		var asked atomic.Int32
@@ -159,6 +160,7 @@ func TestThePersonIsAskedAboutAHost(t *testing.T) {
 func TestPromptsAndResources(t *testing.T) {
 	t.Parallel()
 	eachWay(t, func(t *testing.T, w way) {
+		t.Helper()
 		b := newBench(t, mcp.Options{DemoURL: "http://127.0.0.1:1"})
 		s := b.connect(t, w, newClient(nil))
 		prompt, err := s.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "why_failing", Arguments: map[string]string{"service": "{minutes}"}})

@@ -221,7 +221,7 @@ func (r *Runner) Finish() *Reading {
 					u.prepare(ctx)
 				}
 				u.chores(ctx, result.TearDown, true, false, nil)
-				u.actor.seated = false
+				u.actor.session = nil
 			}
 		})
 		if !r.follows {

@@ -75,8 +75,8 @@ type decoder struct {
 
 // YAML would end a value in { } or [ ] at the brace or the comma of a ${…}, so these stand in for them while it is parsed.
 var (
-	hidePunctuation    = strings.NewReplacer("{", "\ue000", "}", "\ue001", ",", "\ue002")
-	restorePunctuation = strings.NewReplacer("\ue000", "{", "\ue001", "}", "\ue002", ",")
+	hidePunctuation    = strings.NewReplacer("{", "\ufdd0", "}", "\ufdd1", ",", "\ufdd2")
+	restorePunctuation = strings.NewReplacer("\ufdd0", "{", "\ufdd1", "}", "\ufdd2", ",")
 )
 
 // fromJSON respells what JSON allows and YAML does not: tabs, an escaped slash, and a character as a pair of surrogates.
