@@ -2,6 +2,7 @@ package jfr
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 	"unicode/utf16"
 )
@@ -94,8 +95,13 @@ func (c *cursor) text() string {
 }
 
 func (c *cursor) characters(next func() uint16) string {
+	count := c.count()
+	// Nearly all text is ASCII, which then stands byte for byte.
+	if raw := c.data[c.at : c.at+count]; c.compressed && !slices.ContainsFunc(raw, func(b byte) bool { return b >= 0x80 }) {
+		return string(c.take(count)[:min(count, longestText)])
+	}
 	units := make([]uint16, 0, 256)
-	for range c.count() {
+	for range count {
 		if unit := next(); len(units) < longestText {
 			units = append(units, unit)
 		}
