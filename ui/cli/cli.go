@@ -57,15 +57,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := a.dashboardCommand()
-	root.PersistentFlags().StringVar(&a.options.Config, "config", "", "settings file, in place of the project's perflab.yaml")
-	root.AddGroup(&cobra.Group{ID: "test", Title: "Test"}, &cobra.Group{ID: "explain", Title: "Explain"}, &cobra.Group{ID: "results", Title: "Results"}, &cobra.Group{ID: "serve", Title: "Serve"})
-	root.AddCommand(
-		a.runCommand(), a.compareCommand(), a.diagnoseCommand(), a.capacityCommand(), a.rerunCommand(), a.importCommand(), a.schemaCommand(),
-		a.logsCommand(), a.profileCommand(), a.askCommand(),
-		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(), a.pruneCommand(),
-		a.serveCommand(), a.mcpCommand(), a.workerCommand(), a.connectCommand(), a.evalCommand(), a.demoCommand(),
-	)
+	root := a.commands()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
