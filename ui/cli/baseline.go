@@ -13,6 +13,7 @@ import (
 func (a *app) baselineCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "baseline", Short: "Carry a result between machines as one file", GroupID: "results",
+		Example: "perflab baseline save latest main.json\nperflab baseline add main.json",
 		RunE: func(*cobra.Command, []string) error {
 			return result.Invalidf("perflab baseline needs save or add").WithFix("Write `perflab baseline save ID FILE` or `perflab baseline add FILE`.")
 		},
