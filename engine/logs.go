@@ -108,7 +108,7 @@ func (l *Lab) Records(ctx context.Context, caller Caller, req LogsRequest, emit 
 		failed = emit(r.hideRecord(logs.Present(record, id, whole)))
 		return failed == nil
 	})
-	return r.coverage.Gaps, cmp.Or(failed, err)
+	return r.gaps(), cmp.Or(failed, err)
 }
 
 // read opens and digests the logs that req names. With again, their records can then be gone through one by one.
@@ -194,9 +194,7 @@ func (r *reading) digest(ctx context.Context, inOrder bool) (err error) {
 		sink = append(sink, add)
 	}
 	if r.coverage, err = r.source.Read(ctx, sink); err != nil {
-		problem := *result.AsError(err)
-		problem.Message = r.secrets.Echoes(mask.Prose(problem.Message))
-		return &problem
+		return r.hideError(err)
 	}
 	// A page of records needs no more than the window.
 	more := !r.window.From.IsZero() && !inOrder && (r.trace == "" || r.traced.Load())
@@ -238,10 +236,24 @@ func (r *reading) each(ctx context.Context, patternID string, visit func(record 
 			cancel()
 		}
 	}})
-	if enough {
+	if enough || err == nil {
 		return nil
 	}
-	return err
+	return r.hideError(err)
+}
+
+// hideError masks what a source has said.
+func (r *reading) hideError(err error) error {
+	problem := *result.AsError(err)
+	problem.Message = r.secrets.Echoes(mask.Prose(problem.Message))
+	return &problem
+}
+
+func (r *reading) gaps() (gaps []string) {
+	for _, gap := range r.coverage.Gaps[:min(len(r.coverage.Gaps), 5)] {
+		gaps = append(gaps, result.Clip(r.secrets.Echoes(mask.Prose(gap)), 300))
+	}
+	return gaps
 }
 
 func (r *reading) page(ctx context.Context, out *result.Logs, patternID string, offset, limit int) error {
@@ -260,9 +272,7 @@ func (r *reading) page(ctx context.Context, out *result.Logs, patternID string, 
 func (r *reading) present(most int) result.Logs {
 	out := r.analysis.Logs(most)
 	out.Service, out.Source, out.Simulated, out.Complete = r.service.name, result.Clip(r.source.String(), 300), r.service.simulated != nil, len(r.coverage.Gaps) == 0
-	for _, gap := range r.coverage.Gaps[:min(len(r.coverage.Gaps), 5)] {
-		out.Gaps = append(out.Gaps, result.Clip(r.secrets.Echoes(mask.Prose(gap)), 300))
-	}
+	out.Gaps = append(out.Gaps, r.gaps()...)
 	if oldest := r.coverage.Oldest; !oldest.IsZero() && (out.Oldest.IsZero() || oldest.Before(out.Oldest)) {
 		out.Oldest = oldest
 	}

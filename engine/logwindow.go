@@ -64,7 +64,7 @@ func parseTime(text string, now time.Time, zone *time.Location) (time.Time, erro
 	if text == "now" {
 		return now, nil
 	}
-	iso := strings.Replace(strings.Replace(strings.TrimSuffix(text, " UTC")+map[bool]string{true: "Z"}[strings.HasSuffix(text, " UTC")], " ", "T", 1), " ", "", 1)
+	iso := strings.Replace(strings.Replace(strings.Replace(text, " UTC", "Z", 1), " ", "T", 1), " ", "", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, iso, zone); err == nil && t.Year() > 1970 && t.Year() < 2200 {
 			return t, nil

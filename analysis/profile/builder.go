@@ -1,4 +1,4 @@
-// Package profile reads profiles of every format into one model, and answers questions on it.
+// Package profile builds the one model that every format of profile is read into, and answers questions on it.
 package profile
 
 import (
@@ -79,16 +79,6 @@ func (b *Builder) Add(measure result.Measure, unit result.Unit, node int32, weig
 	t.Self[node] += weight
 	b.totals[i] += weight
 	t.Samples += min(max(samples, 0), MostWeight-t.Samples)
-}
-
-// OwnCaller is the innermost frame of a node's stack that is the user's own code, or nil.
-func (b *Builder) OwnCaller(node int32) *result.Frame {
-	for ; node > 0; node = b.Nodes[node].Parent {
-		if f := b.Frames[b.Nodes[node].Frame]; IsOwn(b.Runtime, f) {
-			return &f
-		}
-	}
-	return nil
 }
 
 // Done gives the recording, with its main track first. Nothing can be added afterwards.

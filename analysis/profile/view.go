@@ -43,7 +43,7 @@ func Views(r *result.Recording) []result.View {
 
 func waitsOf(r *result.Recording, v result.View) []result.Wait {
 	return slices.DeleteFunc(slices.Clone(r.Waits), func(w result.Wait) bool {
-		return v != result.ViewLocks && v != result.ViewIO || (w.Kind == "lock") != (v == result.ViewLocks)
+		return v != result.ViewLocks && v != result.ViewIO || (w.Kind == result.OnLock) != (v == result.ViewLocks)
 	})
 }
 

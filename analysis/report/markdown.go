@@ -117,3 +117,5 @@ func (p *markdown) paragraph(lines ...string) {
 }
 
 func (*markdown) detail(result.Record) {}
+
+func (*markdown) flameGraphs(result.Packed) {}

@@ -19,6 +19,7 @@ type page interface {
 	paragraph(lines ...string)
 	// detail adds what only this format has room for, after the main tables.
 	detail(record result.Record)
+	flameGraphs(recording result.Packed)
 }
 
 // describe says all about a result, in the same order for every format.

@@ -94,8 +94,8 @@ func describeProfile(p page, record result.Record) {
 	if len(r.Others) > 0 {
 		p.paragraph("The name also matches " + result.Join(r.Others) + ".")
 	}
-	if web, ok := p.(*webPage); ok && record.Recording != nil {
-		web.flameGraphs(record.Recording)
+	if record.Recording != nil {
+		p.flameGraphs(record.Recording)
 	}
 }
 
@@ -130,7 +130,7 @@ func shareTable(shares []result.Share) Table {
 func waitTable(waits []result.Wait) Table {
 	t := Table{Head: []string{"total", "waits", "longest", "for", "called from (your code)"}, Align: "rrrll"}
 	for _, w := range waits {
-		t.Add(result.FormatMillis(w.TotalMS), result.FormatCount(w.Count), result.FormatMillis(w.MaxMS), w.Kind+" "+ShortName(w.Peer, longestName), frameText(w.Caller))
+		t.Add(result.FormatMillis(w.TotalMS), result.FormatCount(w.Count), result.FormatMillis(w.MaxMS), string(w.Kind)+" "+ShortName(w.Peer, longestName), frameText(w.Caller))
 	}
 	return t
 }

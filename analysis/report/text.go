@@ -48,6 +48,8 @@ func (p *plain) detail(record result.Record) {
 	}
 }
 
+func (*plain) flameGraphs(result.Packed) {}
+
 // Text is a whole result for a terminal or a model.
 func Text(r result.Result) string {
 	var p plain

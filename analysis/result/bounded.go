@@ -1,6 +1,7 @@
 package result
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 )
@@ -12,6 +13,15 @@ const MaxJSON = 9000
 func Size[T any](value T) int {
 	encoded, _ := json.Marshal(value) // the types of this package always encode
 	return len(encoded)
+}
+
+// JSON leaves <, > and & as they are, for a person or a model to read. value has to be one that encodes.
+func JSON[T any](value T) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes())
 }
 
 // Bounded returns r with its long texts clipped, and without as many of its

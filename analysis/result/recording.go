@@ -72,15 +72,24 @@ type Track struct {
 	Self []int64 `json:"-"`
 }
 
+// WaitKind is what a thread waits for.
+type WaitKind string
+
+// The kinds of wait.
+const (
+	OnSocket WaitKind = "socket"
+	OnFile   WaitKind = "file"
+	OnLock   WaitKind = "lock"
+)
+
 // Wait is the time that threads spent on one peer, file or class of lock.
 type Wait struct {
-	// Kind is socket, file or lock.
-	Kind    string  `json:"kind"`
-	Peer    string  `json:"peer"`
-	Count   int64   `json:"count"`
-	TotalMS float64 `json:"total_ms"`
-	MaxMS   float64 `json:"max_ms"`
-	Bytes   int64   `json:"bytes,omitempty"`
+	Kind    WaitKind `json:"kind"`
+	Peer    string   `json:"peer"`
+	Count   int64    `json:"count"`
+	TotalMS float64  `json:"total_ms"`
+	MaxMS   float64  `json:"max_ms"`
+	Bytes   int64    `json:"bytes,omitempty"`
 	// Caller is the user's own code that waited longest.
 	Caller *Frame `json:"caller,omitempty"`
 }

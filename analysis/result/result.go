@@ -41,7 +41,7 @@ const (
 // Statuses lists every status.
 var Statuses = []Status{Waiting, Queued, Running, Completed, Stopped, Interrupted, Failed}
 
-// Active reports whether a process still works on the result.
+// Active reports whether the result has yet to end.
 func (s Status) Active() bool { return s == Waiting || s == Queued || s == Running }
 
 // Labels help to find a result again.

@@ -199,11 +199,7 @@ func (in *inquiry) use(s *skill, about subject) (Call, *Turn) {
 
 // call gives the answer to a call, or the turn that makes it. A failure ends the pass.
 func (in *inquiry) call(tool string, arguments map[string]any) (Call, *Turn) {
-	var written strings.Builder
-	encoder := json.NewEncoder(&written)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(arguments) // strings and finite numbers always encode
-	call, end := in.replay(Call{Tool: tool, Arguments: json.RawMessage(strings.TrimSpace(written.String()))})
+	call, end := in.replay(Call{Tool: tool, Arguments: result.JSON(arguments)})
 	if end == nil && call.Failed {
 		// A correction is taken if it reads the same result with another tool. Any other would change what was asked.
 		meant := gjson.GetBytes(call.Structured, "call")

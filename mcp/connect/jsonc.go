@@ -36,7 +36,8 @@ func (j jsonc) decode(t text) (content table, err error) {
 		return nil, errors.New("it does not hold an object")
 	}
 	root.Standardize()
-	return content, json.Unmarshal(root.Pack(), &content)
+	err = json.Unmarshal(root.Pack(), &content)
+	return content, err
 }
 
 func (j jsonc) set(t text, path []string, s setting) (text, error) {

@@ -1,10 +1,11 @@
 package connect
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
+
+	"perflab/analysis/result"
 )
 
 // text is a settings file. It is edited in place and never printed anew, so that all else in it stays byte for byte.
@@ -95,13 +96,7 @@ func (t text) reword(words []word, closing int, wanted []string) text {
 }
 
 // quote writes a string as both JSON and TOML read it.
-func quote(value string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	return strings.TrimSpace(out.String())
-}
+func quote(value string) string { return string(result.JSON(value)) }
 
 func quoteAll(values []string) (quoted []string) {
 	for _, value := range values {

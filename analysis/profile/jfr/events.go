@@ -49,12 +49,12 @@ func (r *reader) handler(of *class) func(object) {
 		return r.park
 	case socketRead, socketWrite:
 		return func(e object) {
-			r.wait(e, result.MeasureIO, peer{onSocket, clip(cmp.Or(e.get("host").text(), e.get("address").text())), e.get("port").integer()})
+			r.wait(e, result.MeasureIO, peer{result.OnSocket, clip(cmp.Or(e.get("host").text(), e.get("address").text())), e.get("port").integer()})
 		}
 	case fileRead, fileWrite, fileForce:
 		return func(e object) {
 			// The standard streams have no path.
-			r.wait(e, result.MeasureIO, peer{kind: onFile, name: cmp.Or(clip(e.get("path").text()), "(standard stream)")})
+			r.wait(e, result.MeasureIO, peer{kind: result.OnFile, name: cmp.Or(clip(e.get("path").text()), "(standard stream)")})
 		}
 	case dataLoss:
 		return func(object) { r.lost = true }
@@ -87,7 +87,7 @@ func (r *reader) wait(e object, measure result.Measure, on peer) {
 // monitor leaves out the locks of the recorder and of the agent, which the program would not have without them.
 func (r *reader) monitor(e object) {
 	if name := className(e.get("monitorClass")); !strings.HasPrefix(name, "jdk.jfr.") && !r.stacks.inAgent(r.stacks.of(e).node) {
-		r.wait(e, result.MeasureLocks, peer{kind: onLock, name: name})
+		r.wait(e, result.MeasureLocks, peer{kind: result.OnLock, name: name})
 	}
 }
 
@@ -99,7 +99,7 @@ func (r *reader) park(e object) {
 		r.parks[node] = p
 	}
 	if name := p.contended(className(e.get("parkedClass"))); name != "" {
-		r.wait(e, result.MeasureLocks, peer{kind: onLock, name: name})
+		r.wait(e, result.MeasureLocks, peer{kind: result.OnLock, name: name})
 	}
 }
 

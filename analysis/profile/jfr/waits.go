@@ -10,13 +10,6 @@ import (
 	"perflab/analysis/result"
 )
 
-// The kinds of wait.
-const (
-	onSocket = "socket"
-	onFile   = "file"
-	onLock   = "lock"
-)
-
 const (
 	// mostPeers are kept apart. Later ones count as one.
 	mostPeers = 5000
@@ -26,8 +19,9 @@ const (
 )
 
 type peer struct {
-	kind, name string
-	port       int64
+	kind result.WaitKind
+	name string
+	port int64
 }
 
 func (p peer) String() string {

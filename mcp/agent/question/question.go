@@ -58,7 +58,7 @@ func Read(text, background string, now time.Time) *Question {
 	q.readPlaces(background)
 	q.readMoments(now)
 	q.readNames()
-	han := strings.Map(func(r rune) rune { return map[bool]rune{true: r, false: -1}[unicode.Is(unicode.Han, r)] }, q.rest)
+	han := strings.Join(strings.FieldsFunc(q.rest, func(r rune) bool { return !unicode.Is(unicode.Han, r) }), "")
 	// An English question may name a service in Chinese, and a Chinese one holds English terms.
 	q.Chinese = han != "" && len(pattern(`\b(?:the|is|why|what|has|for|in|of|are|how|show)\b`).FindAllString(q.rest, 2)) < 2
 	q.readIdioms()
