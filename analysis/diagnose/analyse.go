@@ -37,6 +37,7 @@ func Analyse(record result.Record, side result.Side) Analysis {
 			e.found = append(e.found, *finding)
 		}
 	}
+	e.blameTheCrowd()
 	e.found = append(e.found, e.ofRequests()...)
 	e.weighAgainstObjective()
 	BySeverity(e.found)

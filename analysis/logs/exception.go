@@ -89,7 +89,7 @@ func causeOf(r *Record) Cause {
 		}
 		switch hidden = -1; {
 		case isFrame(text):
-			if c.Frame == "" && !strings.HasPrefix(text, "... ") && !strings.Contains(text, "/src/runtime/") && !strings.Contains(text, "/src/net/http/") {
+			if c.Frame == "" && !strings.HasPrefix(text, "... ") && !strings.HasSuffix(text, "(<anonymous>)") && !strings.Contains(text, "/src/runtime/") && !strings.Contains(text, "/src/net/http/") {
 				c.Frame = strings.TrimPrefix(text, "at ")
 			}
 		case strings.HasPrefix(text, "Suppressed: "):

@@ -71,7 +71,9 @@ func (q *inquiry) course(s *suspect, onset time.Time) string {
 	var text string
 	switch s.spell.trend {
 	case result.TrendNew:
-		text = "It first appeared" + when + " and came " + times(s.during.total)
+		if text = "It first appeared" + when + " and came " + times(s.during.total); when == "" {
+			text = "It appeared only later in the log, and came " + times(s.during.total)
+		}
 	case result.TrendSurged:
 		text = fmt.Sprintf("It rose to %s times its usual rate%s and came %s", result.FormatNumber(s.spell.factor), when, times(s.during.total))
 	default:

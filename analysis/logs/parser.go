@@ -23,7 +23,7 @@ func newParser(origin *Origin) parser {
 // parse fills r, which is empty, from a line that is not. Each format reports whether the line is in it.
 func (p *parser) parse(line string, r *Record) {
 	r.Head = line
-	if !p.json(line, r) && !p.glog(line, r) && !p.slowQuery(line, r) && !p.logfmt(line, r) && !p.text(line, r) {
+	if !p.json(line, r) && !p.glog(line, r) && !undatedAccess(line, r) && !p.slowQuery(line, r) && !p.logfmt(line, r) && !p.text(line, r) {
 		r.Message = line
 	}
 }
@@ -63,6 +63,22 @@ func access(rest string, r *Record) bool {
 		return false
 	}
 	r.Message, r.Route, r.Status, r.Level, r.format = rest, routeOf(rest[1:end]), status, levelOfStatus(status), closed
+	return true
+}
+
+// undatedAccess reads the lines that Express and its like write by default: GET /path 200 1.2 ms - 207.
+func undatedAccess(line string, r *Record) bool {
+	if len(line) < len("GET / 200") || line[0] > 'Z' || !hasAnyPrefix(line, "GET /", "POST /", "PUT /", "PATCH /", "DELETE /", "HEAD /", "OPTIONS /") {
+		return false
+	}
+	path := strings.IndexByte(line, '/')
+	end := path + strings.IndexByte(line[path:], ' ')
+	c := cursor{s: line, i: end + 1}
+	status, n := c.digits(4)
+	if end < path || n != 3 || status < 100 || status > 599 || c.i < len(line) && line[c.i] != ' ' {
+		return false
+	}
+	r.Message, r.Route, r.Status, r.Level, r.format = line, routeOf(line[:end]), status, levelOfStatus(status), closed
 	return true
 }
 

@@ -33,7 +33,7 @@ func TestTemplates(t *testing.T) {
 		"session opened for user ann\nsession opened for user bo\nsession closed for 7": "1 session closed for 7;2 session opened for user <*>",
 		`no table "a" here` + "\n" + `no table "b" here`:                                `2 no table "<*>" here`,
 		"订单123处理失败\n订单77处理失败":                                                           "2 订单<*>处理失败",
-		"GET /a/1 200 in 5ms\nGET /a/2 200 in 6ms\nGET /a/3 500 in 5ms":                 "1 GET /a/3 500 in 5ms;2 GET <*> 200 in <*>",
+		"GET /a/1 200 in 5ms\nGET /a/2 200 in 6ms\nGET /a/3 500 in 5ms":                 "1 GET /a/3 → 500;2 GET /a/<*> → 200",
 		"ERROR failed\nA.BException: x\nERROR failed\nA.CException: y":                  "1 failed: A.BException: x;1 failed: A.CException: y",
 		"login password=hunter2 ok\ncall with Bearer abc.def.ghi":                       "1 call with Bearer " + result.Mask + ";1 login password=" + result.Mask + " ok",
 		`::1 - - [01/Jan/2027:10:00:00 +0000] "GET /orders/1?a=b HTTP/1.1" 200 5

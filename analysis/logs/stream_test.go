@@ -33,6 +33,8 @@ func describe(r Record) string {
 func TestFormats(t *testing.T) {
 	const at = "2027-01-01T10:00:00"
 	for line, want := range map[string]string{
+		"GET /posts?q=( 500 1.475 ms - 2": "- error|GET /posts?q=( 500 1.475 ms - 2",
+		"GET /posts 5000 times":           "- |GET /posts 5000 times",
 		// Times. A line without a zone is five and a half hours east.
 		"Dec 31 23:59:59 web-1 cron[7]: done":           "2026-12-31T18:29:59 |done",
 		"Jan  1 15:30:00 web-1 kernel: eth0 is up":      at + " |eth0 is up",
