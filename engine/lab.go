@@ -81,6 +81,7 @@ func Open(options Options) (*Lab, error) {
 	if options.Demo {
 		lab.simulated = demo.Services(time.Now())
 	}
+	lab.sweepRecordings()
 	return lab, nil
 }
 

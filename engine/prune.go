@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,8 @@ type PruneRequest struct {
 }
 
 // Prune removes old results and the reports that were kept for agents, and returns the ids of those results.
-func (l *Lab) Prune(req PruneRequest) ([]string, error) {
-	const atOnce, oldest = 200, 100 * 365 * 24 * 3600
+func (l *Lab) Prune(ctx context.Context, req PruneRequest) ([]string, error) {
+	const oldest = 100 * 365 * 24 * 3600
 	if req.Age == nil || !(*req.Age >= 0 && *req.Age <= oldest) {
 		return nil, result.Invalidf("it is not said how old a result has to be").WithFix("Give --older-than a time such as 30d or 12h.")
 	}
@@ -25,23 +26,39 @@ func (l *Lab) Prune(req PruneRequest) ([]string, error) {
 	if err := l.jobs.Reap(); err != nil {
 		return nil, err
 	}
-	ids, err := l.store.Prunable(before, req.All)
-	if err != nil || req.DryRun {
-		return ids, err
+	if req.DryRun {
+		return l.store.Prunable(before, req.All)
 	}
-	for batch := range slices.Chunk(ids, atOnce) {
-		if _, err := l.Remove(batch); err != nil {
-			return nil, err
+	// Files go first, since on a full disk the store needs room to remove anything.
+	l.sweepRecordings()
+	reports, _ := os.ReadDir(l.reports()) // there may be none
+	for _, entry := range reports {
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+			_ = os.Remove(filepath.Join(l.reports(), entry.Name())) // it only takes room
 		}
 	}
-	// A file among the recordings is one that a killed process has left, unless it is the JDBC agent.
-	for _, dir := range []string{l.reports(), l.recordings()} {
-		entries, _ := os.ReadDir(dir) // there may be none
+	ids, err := l.store.Prune(ctx, before, req.All)
+	l.removeFolders(ids)
+	return ids, err
+}
+
+func (l *Lab) removeFolders(ids []string) {
+	for _, id := range ids {
+		_ = os.RemoveAll(filepath.Join(l.recordings(), id)) // only one that waited for a program has a folder
+	}
+}
+
+// sweepRecordings removes what killed processes have left of a JVM. A heap dump is large, and holds the program's secrets.
+func (l *Lab) sweepRecordings() {
+	entries, _ := os.ReadDir(l.recordings()) // there may be none
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !slices.Contains([]string{".jfr", ".hprof"}, filepath.Ext(e.Name())) })
+	if len(entries) == 0 || l.jobs.Reap() != nil {
+		return
+	}
+	// A file is made after its job has begun, so with no job at work now, none of these is in use.
+	if owners, err := l.store.Owners(); err == nil && len(owners) == 0 {
 		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && !entry.IsDir() && filepath.Ext(entry.Name()) != ".jar" && info.ModTime().Before(before) {
-				_ = os.Remove(filepath.Join(dir, entry.Name())) // it only takes room
-			}
+			_ = os.Remove(filepath.Join(l.recordings(), entry.Name())) // the next sweep tries again
 		}
 	}
-	return ids, l.store.Shrink()
 }

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -111,9 +109,7 @@ func (l *Lab) Remove(refs []string) ([]string, error) {
 		return nil, err
 	}
 	ids, err := l.store.Delete(refs)
-	for _, id := range ids {
-		_ = os.RemoveAll(filepath.Join(l.recordings(), id)) // only one that waited for a program has a folder
-	}
+	l.removeFolders(ids)
 	slices.Sort(ids)
 	return ids, err
 }

@@ -16,8 +16,8 @@ type job struct {
 	done    chan struct{}
 }
 
-// live takes the job from the queue to its end, and reports whether that end is in the store.
-func (j *job) live(ctx context.Context, work Work) bool {
+// live takes the job from the queue to its end, and returns that end if it could not be stored.
+func (j *job) live(ctx context.Context, work Work) (unsaved *store.Update) {
 	defer j.stop()
 	r := j.journal.latest()
 	err := j.awaitApproval(ctx, &r)
@@ -42,15 +42,12 @@ func (j *job) live(ctx context.Context, work Work) bool {
 	// Waiters see the end only once it is stored, so that whatever they do next finds it there.
 	update := j.journal.take()
 	update.Result = r
-	err = j.manager.store.Save(update)
-	if err != nil {
+	if err = j.manager.store.Save(update); err != nil {
 		r.Status, r.Error = result.Failed, result.AsError(err)
-		// A result that stays running in the store would hold up the queue for as long as this process lives.
-		bare := result.Result{Header: r.Header, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt, Error: r.Error, Findings: []result.Finding{}}
-		_ = j.manager.store.Save(store.Update{Result: bare}) // the first error is the one to report
+		update.Result, unsaved = r, &update
 	}
 	j.journal.Publish(r)
-	return err == nil
+	return unsaved
 }
 
 func (j *job) awaitTurn(ctx context.Context, r *result.Result) error {

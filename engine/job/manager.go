@@ -6,8 +6,6 @@ package job
 import (
 	"context"
 	"crypto/rand"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -28,22 +26,22 @@ type Work func(ctx context.Context, r result.Result, journal *Journal) result.Re
 type Manager struct {
 	store *store.Store
 	owner string
+	// closing ends when Close is called.
+	closing context.Context
+	close   context.CancelFunc
 
 	mu sync.Mutex
 	// alive is held from the first job on. The system releases it however the process ends.
 	alive   *flock.Flock
 	jobs    map[string]*job
-	closed  bool
 	running sync.WaitGroup
 }
 
 // NewManager returns a Manager with no jobs.
 func NewManager(s *store.Store) *Manager {
-	return &Manager{store: s, owner: rand.Text(), jobs: map[string]*job{}}
-}
-
-func (m *Manager) lockOf(owner string) *flock.Flock {
-	return flock.New(filepath.Join(m.store.Dir(), "owner-"+filepath.Base(owner)+".lock"))
+	m := &Manager{store: s, owner: rand.Text(), jobs: map[string]*job{}}
+	m.closing, m.close = context.WithCancel(context.Background())
+	return m
 }
 
 // Start stores r as queued and returns at once. work runs when no earlier result sends load,
@@ -51,15 +49,16 @@ func (m *Manager) lockOf(owner string) *flock.Flock {
 func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.closed {
+	if m.closing.Err() != nil {
 		return r, result.Errorf(result.CodeConflict, "perflab is shutting down").WithFix("Start it again.")
 	}
 	if m.alive == nil {
 		lock := m.lockOf(m.owner)
 		if err := lock.Lock(); err != nil {
-			return r, result.Errorf(result.CodeStore, "cannot lock %s: %v", lock.Path(), err).WithFix("Set PERFLAB_HOME to a writable folder on a local disk.")
+			return r, m.store.Explain(err)
 		}
 		m.alive = lock
+		m.sweepLocks()
 	}
 	if r.Status, r.CreatedAt, r.Findings = result.Queued, Now(), []result.Finding{}; len(r.WaitingFor) > 0 {
 		r.Status = result.Waiting
@@ -68,19 +67,37 @@ func (m *Manager) Start(r result.Result, work Work) (result.Result, error) {
 	if r.ID, err = m.store.Create(store.Update{Result: r}, m.owner); err != nil {
 		return r, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(m.closing)
 	j := &job{manager: m, journal: newJournal(r), stop: stop, done: make(chan struct{})}
 	m.jobs[r.ID] = j
 	m.running.Go(func() {
-		defer close(j.done)
+		unsaved := j.live(ctx, work)
+		close(j.done)
 		// A result that could not be saved stays, so that its numbers can still be read here.
-		if j.live(ctx, work) {
+		if unsaved == nil || m.saveLater(*unsaved) {
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			delete(m.jobs, r.ID)
 		}
 	})
 	return r, nil
+}
+
+// saveLater tries until the end of a result is stored whole, or the manager closes.
+// One that stayed running in the store would hold up the queue for as long as this process lives.
+func (m *Manager) saveLater(end store.Update) (whole bool) {
+	r := end.Result
+	bare := store.Update{Result: result.Result{Header: r.Header, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt, Error: r.Error, Findings: []result.Finding{}}}
+	for {
+		if whole = m.store.Save(end) == nil; whole || m.store.Save(bare) == nil {
+			return whole
+		}
+		select {
+		case <-time.After(5 * pollEvery):
+		case <-m.closing.Done():
+			return false
+		}
+	}
 }
 
 // Now is the time as results keep it.
@@ -102,28 +119,6 @@ func (m *Manager) Busy() bool {
 		}
 	}
 	return false
-}
-
-// Reap marks the results of dead processes as interrupted, which frees the queue.
-func (m *Manager) Reap() error {
-	owners, err := m.store.Owners()
-	for _, owner := range owners {
-		if owner == m.owner {
-			continue
-		}
-		// A shared lock, so that two processes that check at once do not take each other for the owner.
-		lock := m.lockOf(owner)
-		if dead, _ := lock.TryRLock(); dead { // when in doubt, it lives
-			err = m.store.Interrupt(owner)
-			release(lock)
-		}
-	}
-	return err
-}
-
-func release(lock *flock.Flock) {
-	_ = lock.Unlock()
-	_ = os.Remove(lock.Path()) // one that stays behind is empty and harmless
 }
 
 // Get reads a result as it stands.
@@ -174,10 +169,7 @@ func (m *Manager) Stop(id string) error {
 // Close stops this process's jobs, and waits until they have stored what they measured.
 func (m *Manager) Close() {
 	m.mu.Lock()
-	m.closed = true
-	for _, j := range m.jobs {
-		j.stop()
-	}
+	m.close()
 	m.mu.Unlock()
 	m.running.Wait()
 	if m.alive != nil {

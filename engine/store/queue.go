@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"errors"
+
+	"perflab/analysis/result"
 )
 
 // Claim starts a queued result if its turn has come. Otherwise it returns the id of the one to wait for.
@@ -44,10 +46,18 @@ func (s *Store) Owners() ([]string, error) {
 	return owners, s.wrap(err)
 }
 
-// Interrupt ends the results of a process that has died.
-func (s *Store) Interrupt(owner string) error {
-	_, err := s.db.Exec(`UPDATE results SET status = 'interrupted' WHERE owner = ? AND status IN ('running', 'queued', 'waiting')`, owner)
-	return s.wrap(err)
+// Interrupt ends the results of a process that has died. If that cannot be written, they still read as interrupted here.
+func (s *Store) Interrupt(owner string) {
+	if _, err := s.db.Exec(`UPDATE results SET status = 'interrupted' WHERE owner = ? AND status IN ('running', 'queued', 'waiting')`, owner); err != nil {
+		s.lost.Store(owner, true)
+	}
+}
+
+func (s *Store) statusOf(stored result.Status, owner string) result.Status {
+	if _, lost := s.lost.Load(owner); lost && stored.Active() {
+		return result.Interrupted
+	}
+	return stored
 }
 
 // Decision is a person's answer to a result that is waiting.

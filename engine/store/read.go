@@ -49,13 +49,14 @@ func (s *Store) Get(ref string) (result.Result, error) {
 		return r, s.wrap(err)
 	}
 	var status result.Status
+	var owner string
 	var document, asked []byte
-	err = s.db.QueryRow(`SELECT status, documents.json, requests.json FROM results
-		JOIN documents ON documents.result = seq JOIN requests ON requests.result = seq WHERE seq = ?`, seq).Scan(&status, &document, &asked)
+	err = s.db.QueryRow(`SELECT status, owner, documents.json, requests.json FROM results
+		JOIN documents ON documents.result = seq JOIN requests ON requests.result = seq WHERE seq = ?`, seq).Scan(&status, &owner, &document, &asked)
 	if err == nil {
 		err = errors.Join(json.Unmarshal(document, &r), json.Unmarshal(asked, &r.Asked))
 	}
-	r.Status = status // a dead process cannot have written "interrupted" into its document
+	r.Status = s.statusOf(status, owner) // a dead process cannot have written "interrupted" into its document
 	return r, s.wrap(err)
 }
 
@@ -96,13 +97,14 @@ func (s *Store) List(f Filter) (page []result.Summary, total int, err error) {
 	count, args := `SELECT count(*)`+matching, []any{f.Kind, f.Status, f.Text, f.Tag, f.Target}
 	page, err = collect(s.db, func(rows *sql.Rows) (summary result.Summary, err error) {
 		var status result.Status
+		var owner string
 		var encoded []byte
-		if err = rows.Scan(&status, &encoded, &summary.Spark); err == nil {
+		if err = rows.Scan(&status, &owner, &encoded, &summary.Spark); err == nil {
 			err = json.Unmarshal(encoded, &summary)
 		}
-		summary.Status = status
+		summary.Status = s.statusOf(status, owner)
 		return summary, err
-	}, `SELECT status, summary, spark FROM results WHERE seq IN (SELECT seq`+matching+order+` LIMIT ?6 OFFSET ?7)`+order, append(args, f.Limit, f.Offset)...)
+	}, `SELECT status, owner, summary, spark FROM results WHERE seq IN (SELECT seq`+matching+order+` LIMIT ?6 OFFSET ?7)`+order, append(args, f.Limit, f.Offset)...)
 	if f == (Filter{Order: f.Order, Limit: f.Limit, Offset: f.Offset}) {
 		count, args = `SELECT count(*) FROM results`, nil // reads an index and no rows
 	}

@@ -4,12 +4,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver, in pure Go
@@ -21,9 +21,13 @@ import (
 type Store struct {
 	db  *sql.DB
 	dir string
+	// frozen is why the store could be opened only for reading, if that is so.
+	frozen error
+	// lost holds the owners that have died, where that could not be written down.
+	lost sync.Map
 }
 
-// Open opens the store in dir, and creates or migrates it as needed.
+// Open opens the store in dir, and creates or migrates it as needed. One that cannot be written can still be read.
 func Open(dir string) (*Store, error) {
 	s := &Store{dir: dir}
 	path := filepath.Join(dir, "perflab.db")
@@ -35,22 +39,37 @@ func Open(dir string) (*Store, error) {
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
 		_ = file.Close()
 	}
-	name := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)&_txlock=immediate",
+	err := s.connect(path, "_pragma=foreign_keys(1)&_pragma=synchronous(normal)&_txlock=immediate")
+	// Even a reader has to write the side files of WAL. Without a log, nobody is writing and the file alone holds everything.
+	if t := troubleOf(err); (t == full || t == readOnly) && sizeOf(path) > 0 && sizeOf(path+"-wal") == 0 {
+		if s.connect(path, "mode=ro&immutable=1") == nil {
+			s.frozen, err = err, nil
+		}
 	}
-	db, err := sql.Open("sqlite", name.String())
 	if err != nil {
 		return nil, s.wrap(err)
 	}
-	// One lasting connection keeps the store working when a test has used up every file descriptor.
-	db.SetMaxOpenConns(1)
-	s.db = db
-	if err := s.migrate(); err != nil {
-		_ = db.Close()
-		return nil, s.wrap(err)
-	}
 	return s, nil
+}
+
+func sizeOf(path string) int64 {
+	if info, err := os.Stat(path); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
+func (s *Store) connect(path, options string) (err error) {
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)&" + options}
+	if s.db, err = sql.Open("sqlite", name.String()); err != nil {
+		return err
+	}
+	// One lasting connection keeps the store working when a test has used up every file descriptor.
+	s.db.SetMaxOpenConns(1)
+	if err = s.migrate(); err != nil {
+		_ = s.db.Close()
+	}
+	return err
 }
 
 // Dir is the folder that holds the store.
@@ -132,14 +151,6 @@ func collect[T any](q querier, scan func(*sql.Rows) (T, error), query string, ar
 func scanText(rows *sql.Rows) (text string, err error) {
 	err = rows.Scan(&text)
 	return text, err
-}
-
-func (s *Store) wrap(err error) error {
-	if _, known := errors.AsType[*result.Error](err); err == nil || known {
-		return err
-	}
-	return result.Errorf(result.CodeStore, "the store in %s cannot be used: %v", s.dir, err).
-		WithFix("Check that the folder can be written and the disk has room. If the file is damaged, move it away or set PERFLAB_HOME to another folder.")
 }
 
 // Revision is a number that changes whenever any process changes a result.

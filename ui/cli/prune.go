@@ -16,8 +16,8 @@ func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "prune", Short: "Remove old results, and give their room back", GroupID: "results", Args: needs(0, 0),
 		Example: "perflab prune --older-than 30d",
-		RunE: a.withLab(func(_ context.Context, lab *engine.Lab, _ []string) error {
-			ids, err := lab.Prune(req)
+		RunE: a.withLab(func(ctx context.Context, lab *engine.Lab, _ []string) error {
+			ids, err := lab.Prune(ctx, req)
 			if err != nil {
 				return err
 			}
