@@ -56,7 +56,7 @@ perflab ask "How fast is localhost:8080/orders with 20 users?"`,
 		}
 		client, err := openClient(cmd.Context(), *server, flagsForChild(cmd.Flags()))
 		if err != nil {
-			return result.AsError(err)
+			return a.failed(err)
 		}
 		defer func() { _ = client.Close() }() // the answer stands however the server ends
 		return a.converse(cmd.Context(), client, model, question)

@@ -26,6 +26,8 @@ const (
 	exitFailed    = 1
 	exitUsage     = 2
 	exitUndecided = 3
+	// exitUnread is what a shell reports for a program whose reader has gone.
+	exitUnread = 141
 )
 
 // version is stamped in by release builds, with -ldflags "-X perflab/ui/cli.version=…".
@@ -55,6 +57,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	defer stop()
 	// The first signal ends the work in good order. The second has its usual effect.
 	context.AfterFunc(ctx, stop)
+	// A reader that goes away must not kill the process before it has torn down and stored its results.
+	broken := make(chan os.Signal, 1)
+	signal.Notify(broken, syscall.SIGPIPE)
+	defer signal.Stop(broken)
 
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.commands()
@@ -67,6 +73,11 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	err := fang.Execute(ctx, root, fang.WithVersion(currentVersion()), fang.WithErrorHandler(func(io.Writer, fang.Styles, error) {}))
 	if err == nil {
 		return a.exitCode
+	}
+	if failure := a.outputFailure(err); errors.Is(failure, syscall.EPIPE) {
+		return exitUnread
+	} else if failure != nil {
+		err = result.Errorf(result.CodeInternal, "the output cannot be written: %v", failure).WithFix("Check that the disk it goes to has room.")
 	}
 	problem, known := errors.AsType[*result.Error](err)
 	if !known { // from cobra, which stops at the first bad flag and may not have reached --json
@@ -89,10 +100,18 @@ func (a *app) withLab(work func(ctx context.Context, lab *engine.Lab, args []str
 			return err
 		}
 		if err = cmp.Or(work(cmd.Context(), lab, args), lab.Close()); err != nil {
-			return result.AsError(err)
+			return a.failed(err)
 		}
 		return nil
 	}
+}
+
+// failed marks an error as a command's own, since Main takes any other for bad usage.
+func (a *app) failed(err error) error {
+	if a.outputFailure(err) != nil {
+		return err
+	}
+	return result.AsError(err)
 }
 
 // needs checks the number of arguments, and shows the right form when it is wrong.

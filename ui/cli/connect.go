@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"perflab/analysis/report"
-	"perflab/analysis/result"
 	"perflab/mcp/connect"
 )
 
@@ -24,7 +23,7 @@ func (a *app) connectCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			launch.Config = a.options.Config
 			if err := a.connect(args[0], launch, file, write); err != nil {
-				return result.AsError(err)
+				return a.failed(err)
 			}
 			return nil
 		},

@@ -21,7 +21,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: "perflab eval --model qwen3:8b\nperflab eval --only 'careless-*' --repeat 1",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.evaluate(cmd.Context(), options, strings.TrimSpace(model), list); err != nil {
-				return result.AsError(err)
+				return a.failed(err)
 			}
 			return nil
 		},

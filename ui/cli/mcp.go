@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -14,8 +12,6 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "claude mcp add perflab -- perflab mcp",
 	}
 	return a.asServer(cmd, &serverFlags{}, func(ctx context.Context, s serving) error {
-		// A client that vanishes closes both pipes. Writing to it must not kill the process before it has stored its results.
-		signal.Ignore(syscall.SIGPIPE)
 		return s.server.ServeStdio(ctx, a.stdin, a.stdout)
 	})
 }

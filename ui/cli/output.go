@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
@@ -32,6 +33,15 @@ func show[T any](a *app, value T, text string) error {
 	}
 	_, err := io.WriteString(a.stdout, text)
 	return err
+}
+
+// outputFailure gives the cause of err if that is a failed write to the standard output.
+func (a *app) outputFailure(err error) error {
+	file, isFile := a.stdout.(*os.File)
+	if failure, ok := errors.AsType[*os.PathError](err); ok && isFile && failure.Path == file.Name() {
+		return failure.Err
+	}
+	return nil
 }
 
 // say writes a line for the person, beside the command's output.
@@ -96,8 +106,28 @@ func (a *app) conclude(r result.Result) error {
 }
 
 func writeFile(path string, content []byte) error {
-	if err := os.WriteFile(path, content, 0o644); err != nil { //nolint:gosec // it is made to be shared, and holds no credentials
-		return result.Invalidf("cannot write %s: %v", path, errors.Unwrap(err)).WithFix("Check that the folder exists and may be written to.")
+	if err := replaceFile(path, content); err != nil {
+		return result.Invalidf("cannot write %s: %v", path, errors.Unwrap(err)).WithFix("Check that the folder exists and may be written to, and that its disk has room.")
+	}
+	return nil
+}
+
+// replaceFile writes beside path first, so that a full disk or a kill leaves an earlier baseline or report whole.
+func replaceFile(path string, content []byte) error {
+	mode := os.FileMode(0o644) // it is made to be shared, and holds no credentials
+	if old, err := os.Lstat(path); err == nil {
+		if mode = old.Mode(); !mode.IsRegular() || mode&0o200 == 0 { // a link, a device or a protected file is not ours to replace
+			return os.WriteFile(path, content, mode)
+		}
+	}
+	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	defer func() { _ = os.Remove(draft) }()
+	err := os.WriteFile(draft, content, mode)
+	if errors.Is(err, syscall.ENOSPC) {
+		return err
+	}
+	if err != nil || os.Rename(draft, path) != nil { // the file may be writable where its folder is not, or be a mount
+		return os.WriteFile(path, content, mode)
 	}
 	return nil
 }
