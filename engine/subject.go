@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func isPlanFile(g *guard.Guard, text string) bool {
 	if err != nil {
 		return looksLikePlanFile(text)
 	}
-	if content = result.Text(content); gjson.ValidBytes(content) {
+	if content = result.Text(content); json.Valid(content) {
 		return gjson.GetBytes(content, "steps").Exists() || gjson.GetBytes(content, "scenarios").Exists()
 	}
 	return looksLikePlanFile(filepath.Base(text)) || strings.Contains("\n"+string(content), "\nsteps:") || strings.Contains("\n"+string(content), "\nscenarios:")

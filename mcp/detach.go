@@ -14,7 +14,8 @@ import (
 	"perflab/analysis/result"
 )
 
-const maxMessage = 16 << 20
+// maxMessage is the most that the library takes over HTTP.
+const maxMessage = 4 << 20
 
 // detacher keeps a call going when its connection drops, so that only a
 // client's own word stops a test.
@@ -38,7 +39,7 @@ type detachedCall struct {
 func (d *detacher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
 	if err != nil {
-		writeJSON(w, http.StatusRequestEntityTooLarge, result.Invalidf("the message is cut short, or longer than 16 MiB").
+		writeJSON(w, http.StatusRequestEntityTooLarge, result.Invalidf("the message is cut short, or longer than 4 MiB").
 			WithFix("Put a large request body in a file, and give body_file."))
 		return
 	}

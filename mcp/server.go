@@ -73,7 +73,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	const workers = 100
 	stdio := server.NewStdioServer(s.mcp)
 	server.WithWorkerPoolSize(workers)(stdio)
-	if err := stdio.Listen(ctx, in, out); !errors.Is(err, context.Canceled) {
+	if err := stdio.Listen(ctx, &messages{from: in}, out); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

@@ -2,6 +2,7 @@
 package baseline
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
@@ -62,7 +63,10 @@ func Decode(path string, content []byte) (result.Record, error) {
 		return f.Record, result.Invalidf("%s has version %d of the baseline format, and this perflab knows only up to %d", path, f.Version, version).WithFix("Upgrade perflab.")
 	}
 	damage := ""
-	if err := json.Unmarshal(content, &f); err != nil {
+	// Parts are counted first, since an empty one takes hundreds of times its size in memory.
+	if max(gjson.GetBytes(content, "segments.#").Int(), gjson.GetBytes(content, "intervals.#").Int()) > maxParts || bytes.Count(content, []byte("{")) > max(1<<16, len(content)/16) {
+		damage = "it has more parts than a result can"
+	} else if err := json.Unmarshal(content, &f); err != nil {
 		damage = err.Error()
 	}
 	for _, check := range []func(*result.Record) string{checkHeader, checkAsked, checkParts} {

@@ -121,7 +121,7 @@ func Parse(path string, content []byte) (settings Settings, err error) {
 func Trusted(named string) ([]Settings, error) {
 	var all []Settings
 	for _, path := range []string{userFile(), named} {
-		content, err := os.ReadFile(path)
+		content, err := readSettings(path)
 		if path == "" || path != named && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 			continue
 		}
@@ -135,6 +135,20 @@ func Trusted(named string) ([]Settings, error) {
 		all = append(all, settings)
 	}
 	return all, nil
+}
+
+func readSettings(path string) ([]byte, error) {
+	const largest = 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, largest+1))
+	if len(content) > largest {
+		return nil, errors.New(path + " is larger than 1 MiB")
+	}
+	return content, err
 }
 
 // SortedKeys gives a map of settings a steady order.

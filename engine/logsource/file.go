@@ -5,6 +5,7 @@ import (
 	"compress/bzip2"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -59,7 +60,7 @@ func unsupported(io.Reader) (io.ReadCloser, error) {
 func newFile(ctx context.Context, opened *os.File, name string, zone *time.Location) (*file, error) {
 	info, err := opened.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		if opened, err = spool(ctx, opened); err == nil {
+		if opened, err = spool(ctx, opened, longestPipe); err == nil {
 			info, err = opened.Stat()
 		}
 	}
@@ -84,7 +85,10 @@ func newFile(ctx context.Context, opened *os.File, name string, zone *time.Locat
 	return f, nil
 }
 
-func spool(ctx context.Context, pipe *os.File) (*os.File, error) {
+// longestPipe keeps an endless input from filling the disk.
+const longestPipe = 4 << 30
+
+func spool(ctx context.Context, pipe *os.File, limit int64) (*os.File, error) {
 	defer func() { _ = pipe.Close() }()
 	copied, err := os.CreateTemp("", "perflab-log")
 	if err != nil {
@@ -93,7 +97,10 @@ func spool(ctx context.Context, pipe *os.File) (*os.File, error) {
 	_ = os.Remove(copied.Name()) // where an open file cannot be removed, the system's cleaning does it
 	done := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(copied, pipe)
+		n, err := io.Copy(copied, io.LimitReader(pipe, limit+1))
+		if n > limit {
+			err = fmt.Errorf("it gives more than %d GiB; save it to a file, and give that", limit>>30)
+		}
 		done <- err
 	}()
 	select {

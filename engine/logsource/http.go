@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -42,7 +43,7 @@ type httpAnswer struct {
 
 // ok reports whether the body is the JSON that was asked for.
 func (a httpAnswer) ok() bool {
-	return a.status == http.StatusOK && strings.HasPrefix(strings.TrimSpace(a.body), "{") && gjson.Valid(a.body)
+	return a.status == http.StatusOK && strings.HasPrefix(strings.TrimSpace(a.body), "{") && json.Valid([]byte(a.body))
 }
 
 func (a httpAnswer) get(path string) gjson.Result { return gjson.Get(a.body, path) }

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -113,7 +114,7 @@ func parseJSONCheck(text string) (jsonCheck, bool) {
 }
 
 func (c *jsonCheck) expect(text string) {
-	if c.text, c.want = text, (gjson.Result{Type: gjson.String, Str: text}); gjson.Valid(text) {
+	if c.text, c.want = text, (gjson.Result{Type: gjson.String, Str: text}); json.Valid([]byte(text)) {
 		c.want = gjson.Parse(text)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -99,7 +100,7 @@ func (r *retrier) judge(response *http.Response, body []byte) (problem *result.E
 	said := cmp.Or(fault.Get("message").Str, fault.Str, gjson.GetBytes(body, "message").Str)
 	mentions := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(fault.Raw + said) }
 	switch {
-	case status == http.StatusOK && gjson.ValidBytes(body):
+	case status == http.StatusOK && json.Valid(body):
 		return nil, false
 	// OpenRouter's 402 passes only if it names a wait.
 	case mentions(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded`), status == http.StatusPaymentRequired && retryAfter(response.Header) == 0:

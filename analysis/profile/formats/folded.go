@@ -39,6 +39,9 @@ func readFolded(content []byte) (*result.Recording, error) {
 		var node int32
 		depth := 0
 		for name := range bytes.SplitSeq(bytes.TrimSpace(line[:split]), []byte(";")) {
+			if depth == deepest {
+				return nil, result.Invalidf("line %d of the folded stacks has more than %d frames", number, deepest).WithFix("Write one stack on each line.")
+			}
 			if depth >= len(last) || !bytes.Equal(last[depth].name, name) {
 				frame, known := frames[string(name)]
 				if !known {

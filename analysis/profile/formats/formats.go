@@ -3,8 +3,8 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"math"
 	"slices"
@@ -103,18 +103,18 @@ func tooLarge() error {
 }
 
 func gunzip(r io.Reader) ([]byte, error) {
-	var content bytes.Buffer
+	var content []byte
 	unpacked, err := gzip.NewReader(r)
 	if err == nil {
-		_, err = io.CopyN(&content, unpacked, Largest+1)
+		content, err = io.ReadAll(io.LimitReader(unpacked, Largest+1))
 	}
 	switch {
-	case err == nil:
+	case len(content) > Largest:
 		return nil, tooLarge()
-	case !errors.Is(err, io.EOF) || content.Len() == 0:
-		return nil, damaged("compressed file", err)
+	case err != nil || len(content) == 0:
+		return nil, damaged("compressed file", cmp.Or(err, io.EOF))
 	}
-	return content.Bytes(), nil
+	return content, nil
 }
 
 func damaged(what string, why error) error {

@@ -100,6 +100,9 @@ func parsePprof(content []byte) (parsed *pprof.Profile, err error) {
 			return nil, err
 		}
 	}
+	if crowdedPprof(content) {
+		return nil, tooManyParts()
+	}
 	if parsed, err = pprof.ParseUncompressed(content); err == nil {
 		err = parsed.CheckValid()
 	}

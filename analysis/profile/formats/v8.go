@@ -49,6 +49,9 @@ type v8Allocation struct {
 }
 
 func readJSON(content []byte) (*result.Recording, error) {
+	if crowdedJSON(content) {
+		return nil, tooManyParts()
+	}
 	var file jsonProfile
 	if err := json.Unmarshal(content, &file); err != nil {
 		return nil, damaged("JSON profile", err)

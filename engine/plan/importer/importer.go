@@ -21,6 +21,9 @@ const (
 	MaxInput   = 128 << 20
 	maxOpenAPI = 16 << 20
 	maxShell   = 2 << 20
+	// A value of two bytes takes two hundred in memory, so these are counted first.
+	maxEntries = 500_000
+	maxParts   = 2_000_000
 )
 
 // Format is what an input is written in.
@@ -137,6 +140,9 @@ func (d *draft) readJSON(text []byte) error {
 	}
 	switch root := gjson.ParseBytes(text); {
 	case root.Get("log.entries").IsArray():
+		if root.Get("log.entries.#").Int() > maxEntries {
+			return result.Invalidf("the HAR has more than %d requests", maxEntries).WithFix("Record a shorter visit.")
+		}
 		d.readHAR(root.Get("log"))
 		return nil
 	case root.Get("openapi").Exists() || root.Get("swagger").Exists():

@@ -28,6 +28,9 @@ func (d *draft) readOpenAPI(text []byte, parse func([]byte) (*yaml.Node, error))
 	if len(text) > maxOpenAPI {
 		return tooLarge("the document", maxOpenAPI)
 	}
+	if crowded(text) {
+		return result.Invalidf("the document has more than %d lines and values", maxParts).WithFix("Import a part of it.")
+	}
 	root, err := parse(text)
 	if err != nil {
 		return err

@@ -14,6 +14,15 @@ import (
 
 // A document is a tree of yaml.Node, whose aliases are followed only where they are needed. Each function here takes nil.
 
+// crowded counts the marks that start a value, to tell before parsing that a tree would be too large.
+func crowded(text []byte) bool {
+	parts := 0
+	for _, mark := range []string{",", "\n", "[", "{", "- "} {
+		parts += bytes.Count(text, []byte(mark))
+	}
+	return parts > maxParts
+}
+
 func parseYAML(text []byte) (*yaml.Node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
