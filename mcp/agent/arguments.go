@@ -47,9 +47,8 @@ func (s *skill) value(p parameter, n int, q *question.Question, about subject) a
 	case slotIDs:
 		return about.ids
 	case slotMinutes:
-		if len(q.Moments)+len(about.ids) == 0 {
-			minutes, _ := window(q)
-			return minutes
+		if minutes, _ := window(q); len(q.Moments)+len(about.ids) == 0 {
+			return unlessZero(minutes)
 		}
 	case slotStart:
 		return nth(q.Moments, 0)
@@ -95,6 +94,8 @@ func window(q *question.Question) (minutes float64, given bool) {
 		return q.Past / 60, true
 	} else if len(q.Durations) > 0 {
 		return q.Durations[0] / 60, true
+	} else if q.LogFiles != nil { // they are read whole
+		return 0, true
 	}
 	return defaultMinutes, len(q.Moments)+len(q.IDs)+q.Latest > 0
 }

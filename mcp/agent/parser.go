@@ -46,9 +46,9 @@ type inquiry struct {
 
 func (in *inquiry) run() *Turn {
 	q := in.q
-	var names []string
+	names := q.LogFiles
 	// The services are looked up only if naming one would decide the matter.
-	if s := best(in.skills, q, true); s != nil && s.takes(slotService) > 0 {
+	if s := best(in.skills, q, true); s != nil && s.takes(slotService) > 0 && names == nil {
 		if end := in.lookUpServices(); end != nil {
 			return end
 		}
@@ -56,6 +56,8 @@ func (in *inquiry) run() *Turn {
 	}
 	s := best(in.skills, q, names != nil)
 	switch {
+	case s == nil && len(q.URLs) == 1 && !q.Forbids:
+		return in.ask(in.say.WhatOf(q.URLs[0]))
 	case s == nil:
 		return in.giveUp(in.say.NotUnderstood())
 	case !s.ReadOnly && q.Forbids:

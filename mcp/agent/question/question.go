@@ -17,8 +17,9 @@ type Question struct {
 	Chinese bool
 	// URLs and Files are in the order of baseline and candidate. Paths are those with no host to put before them.
 	URLs, Paths, Files []string
-	IDs                []string
-	PID                string
+	// LogFiles stand in for services.
+	LogFiles, IDs []string
+	PID           string
 	// Latest is how many of the newest results are meant, and Kind the word for them.
 	Latest int
 	Kind   string
@@ -85,23 +86,6 @@ func (q *Question) NamesRequests() bool {
 	return len(q.Files) > 0 && pattern(`\.(?:har|txt)$`).MatchString(q.Files[0])
 }
 
-// readIdioms rewrites what would mislead if it were taken word by word.
-func (q *Question) readIdioms() {
-	q.rest = pattern(`[别不][再要]?[跑测压]了`).ReplaceAllString(q.rest, " stop ")
-	q.rest = pattern(`\b(?:just|already) started (?:an? |the )?(?:load )?(?:test|run)|\b(?:running|current) (?:load )?test(?: of| on)|刚才?启动的?了?(?:一个)?(?:测试|压测)`).ReplaceAllString(q.rest, " status of the last test ")
-	q.rest = pattern(`\b(?:when|once|until) (?:it|that|the test)(?: is|'s| has)? (?:over|done|finishe[sd]|end(?:s|ed))|结束后|跑完后`).ReplaceAllString(q.rest, " wait ")
-	q.rest = pattern(`\bN\s*\+\s*1\b`).ReplaceAllString(q.rest, " sql ")
-	// "Run" says too little by itself, but what is run of a plan is a test.
-	if q.MayNamePlan() && pattern(`\b(?:run|execute|start|play|dryrun|try)\b|运行|执行|跑`).MatchString(q.rest) {
-		q.rest += " test "
-	}
-	if len(q.URLs) == 2 && pattern(`\b(?:test|bench|measur|help|improv|against|which)|压测|测试|哪个`).MatchString(q.rest) {
-		q.rest += " compare "
-	}
-	q.rest = pattern(`\b(?:max\w*|peak|highest|top)\s+(?:\w+\s+)?(?:throughput|load)|(?:最大|最高|极限)的?(?:吞吐|负载|性能)`).ReplaceAllString(q.rest, " capacity ")
-	q.rest = pattern(`\bmake\b.{0,30}\b(?:faster|quicker)|\bspeed\b.{0,12}\bup\b|(?:让|使).{0,12}更快`).ReplaceAllString(q.rest, " improve ")
-}
-
 // readRequest comes first, because a body or a header may hold anything.
 func (q *Question) readRequest() {
 	if start := strings.IndexByte(q.rest, '{'); start >= 0 {
@@ -141,6 +125,7 @@ func (q *Question) readPlaces(background string) {
 			q.rest = pattern(`(^|[^\w/.=-])`+name+`($|[^\w.-]|\.\s|\.$)`).ReplaceAllString(q.rest, "$1 /"+name+" $2")
 		}
 	}
+	q.take(`(^|[\s"'(])([\w./~-]+\.(?:log|jsonl|ndjson)(?:\.\d+)?(?:\.gz)?)\b`, func(m []string) { q.LogFiles = append(q.LogFiles, m[2]) })
 	const host = `https?://(?:\[[\da-f:]+\])?|\blocalhost\b|\b\d+\.\d+\.\d+\.\d+|\b[a-z][\w.-]*:\d{2,5}\b|\b[\w.-]+\.(?:com|org|net|io|dev|cn|test|local|internal)/`
 	q.rest = replace(q.rest, `((?:`+host+`)`+tail+`)|((?:[a-z]:\\)?[\w./\\~-]+\.(?:`+extensions+`))($|[^\w.(]|\.\s|\.$)|(^|[^\w/])(/[a-z]`+tail+`)`, func(m []string) string {
 		switch place := strings.TrimRight(m[1]+m[5], ".,?:"); {

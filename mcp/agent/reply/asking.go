@@ -9,6 +9,11 @@ func (l Language) NotUnderstood() string {
 		"我没有理解这个问题，所以什么也没做。可以这样问：“某服务为什么报错？”“压测 URL”“对比 URL 和 URL”“FILE 里的热点函数是什么？”。想自由提问，请使用 --model。")
 }
 
+// WhatOf asks what is wanted of a URL, in words that the parser knows.
+func (l Language) WhatOf(url string) string {
+	return l.f("What shall I do with %s: measure it, diagnose it or profile it?", "要对 %s 做什么：压测、诊断还是剖析？", url)
+}
+
 // NothingDone is for a question that seems to forbid what it names.
 func (l Language) NothingDone() string {
 	return l.pick("I am not sure that you want this done, so I did nothing. If you do, say it as a plain request.", "我不确定你是否要执行这个操作，所以什么也没做。如果需要，请直接说明要做什么。")

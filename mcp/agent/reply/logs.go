@@ -17,6 +17,9 @@ func (l Language) logs(r gjson.Result) []string {
 	switch cause := r.Get("root_cause"); {
 	case cause.IsObject():
 		lines = l.rootCause(r.Get("service").Str, cause)
+	case r.Get("records").Int() == 0 && r.Get("undated").Int() > 0:
+		lines = []string{l.f("The lines in the log of %s have no dates, so I cannot tell which belong to that time. `perflab logs` reads it whole with --any-time.",
+			"%s 的日志没有日期，因此无法判断哪些属于这段时间。`perflab logs` 加上 --any-time 可以读取全部内容。", r.Get("service"))}
 	case r.Get("records").Int() == 0:
 		lines = []string{l.f("%s has no log records in that time, so I cannot tell.", "%s 在这段时间内没有日志，因此无法判断。", r.Get("service"))}
 	default:
