@@ -73,3 +73,13 @@ func TestBadInputGetsOneMessageWithItsFix(t *testing.T) {
 		t.Errorf("a closed port gave %s: %v", r.Status, r.Error)
 	}
 }
+
+func TestTheShellCompletesIDs(t *testing.T) {
+	h := newHome(t)
+	id := h.result(0, "run", h.target(), "-n", "1").ID
+	for line, want := range map[string]bool{"show ": true, "report " + id + " ": true, "baseline save " + id[:2]: true, "rename " + id + " ": false, "show 0": false} {
+		if got := h.run(strings.Split("__complete "+line, " ")...).stdout; strings.Contains(got, id+"\trun GET") != want {
+			t.Errorf("%q is completed with\n%s", line, got)
+		}
+	}
+}

@@ -15,5 +15,6 @@ func (a *app) commands() *cobra.Command {
 		a.listCommand(), a.showCommand(), a.stopCommand(), a.reportCommand(), a.baselineCommand(), a.renameCommand(), a.removeCommand(), a.pruneCommand(),
 		a.serveCommand(), a.mcpCommand(), a.workerCommand(), a.connectCommand(), a.evalCommand(), a.demoCommand(),
 	)
+	a.completeIDs(root)
 	return root
 }
