@@ -43,7 +43,11 @@ var (
 	objectStart = lazy(`"([^"\\]{1,64})"\s*:\s*\{`)
 	// objectPart finds a brace, a string value in its group, or a key.
 	objectPart = lazy(`[{}]|:\s*"((?:[^"\\]|\\.)*)"?|"(?:[^"\\]|\\.)*"`)
-	userInfo   = lazy(`://([^/?#\s"']+)@`)
+	userInfo   = lazy(`://([^/?#\s"]+)@`)
+	// parameter is for a text that is a URL or a form and nothing else, where only an ampersand ends a value.
+	parameter = lazy(`(?:^|[?&])([\w.\[\]%-]{1,64})=([^&\r\n]+)`)
+	// choice is the one reference that has its values written in it.
+	choice = lazy(`\$\{\s*pick\(([^{}]*)\)[^{}]*\}`)
 )
 
 // Sensitive reports whether a header, parameter or field with this name holds a credential.
@@ -61,7 +65,7 @@ func Sensitive(name string) bool {
 		}
 		for _, ending := range []string{
 			"authorization", "token", "secret", "password", "passwd", "passphrase", "cookie",
-			"credential", "apikey", "accesskey", "secretkey", "privatekey", "sessionid",
+			"credential", "apikey", "accesskey", "secretkey", "privatekey", "sessionid", "sessid", "passcode",
 		} {
 			if strings.HasSuffix(word, ending) {
 				return true
@@ -104,12 +108,17 @@ func (m *Masker) Value(value string) string {
 
 // onlyRefers reports whether value holds no credential itself.
 func onlyRefers(value string) bool {
-	return value == "" || value == result.Mask || references().MatchString(value)
+	return value == "" || value == result.Mask || references().MatchString(value) && !choice().MatchString(value)
 }
 
 // parts gives what a server may quote of a value: the token of "Bearer t", each cookie's value, each item of a list.
 func parts(value string) []string {
 	var found []string
+	for _, match := range choice().FindAllStringSubmatch(value, -1) {
+		for item := range strings.SplitSeq(match[1], ",") {
+			found = append(found, strings.TrimSpace(item))
+		}
+	}
 	for _, item := range strings.FieldsFunc(value, func(r rune) bool { return r == ';' || r == ',' }) {
 		item = strings.TrimSpace(item)
 		if strings.HasPrefix(item, `"`) {
@@ -124,17 +133,29 @@ func parts(value string) []string {
 	return found
 }
 
-// Fields returns what may be stored of a URL or a body, and learns the credentials in it.
-func (m *Masker) Fields(text string) string {
+// Fields returns what may be stored of a text, and learns the credentials in it.
+func (m *Masker) Fields(text string) string { return replaceFields(text, m.fieldValue()) }
+
+// Typed is Fields for a whole URL or body, in whose parameters a person may have left spaces and quotes unescaped.
+func (m *Masker) Typed(text string) string {
+	replace := m.fieldValue()
+	if start, _, _ := strings.Cut(text, "="); !strings.ContainsAny(start, " \n\"'<") {
+		source := text
+		text = replaceGroups(source, parameter(), func(match []int) bool { return Sensitive(source[match[2]:match[3]]) }, replace)
+	}
+	return replaceFields(text, replace)
+}
+
+func (m *Masker) fieldValue() func(value string) string {
 	// Only fields are bounded, so that a body full of them cannot crowd out a header or a variable.
 	const mostLearnt = 2000
 	limit := len(m.secrets) + mostLearnt
-	return replaceFields(text, func(value string) string {
+	return func(value string) string {
 		if len(m.secrets) >= limit && !onlyRefers(value) {
 			return result.Mask
 		}
 		return m.Value(value)
-	})
+	}
 }
 
 // Text masks the credentials in what a server or the system said.
@@ -146,7 +167,10 @@ func (m *Masker) Text(text string) string {
 func (m *Masker) Echoes(text string) string { return hide(text, m.echoes(text)) }
 
 // Start is Text for the start of something longer, which may end in the middle of a credential.
-func (m *Masker) Start(text string) string {
+func (m *Masker) Start(text string) string { return m.Text(m.Cut(text)) }
+
+// Cut is Echoes for such a start. It leaves fields alone, so that another Masker still finds its own credentials in them whole.
+func (m *Masker) Cut(text string) string {
 	found := m.echoes(text)
 	for _, secret := range m.secrets {
 		for n := min(len(secret), len(text)); n >= shortest; n-- {
@@ -156,7 +180,7 @@ func (m *Masker) Start(text string) string {
 			}
 		}
 	}
-	return m.Text(hide(text, found))
+	return hide(text, found)
 }
 
 type stretch struct{ start, end int }

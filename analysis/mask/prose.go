@@ -2,6 +2,7 @@ package mask
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"perflab/analysis/result"
@@ -39,4 +40,23 @@ func Prose(text string) string {
 		text = replaceGroups(text, pattern(), func([]int) bool { return true }, hide)
 	}
 	return replaceFields(text, hide)
+}
+
+// Mentions reports whether a remark holds a credential. Unlike Prose it takes no plain word for one, as in "token: what the login gives".
+func Mentions(remark string) bool {
+	const shortestWord = 8
+	masked := Prose(remark)
+	return masked != remark && slices.ContainsFunc(strings.Fields(remark), func(word string) bool {
+		return len(word) >= shortestWord && strings.ContainsAny(word, "0123456789") && !strings.Contains(word, "${") && !strings.Contains(masked, word)
+	})
+}
+
+// Name returns what may be quoted of a text that was given as a URL, a path or an id. A whole command or
+// document may have been put there by mistake, whose credentials can stand anywhere, so only its start is left.
+func Name(text string) string {
+	if first, rest, _ := strings.Cut(strings.Join(strings.Fields(text), " "), " "); rest != "" &&
+		(first == "curl" || strings.ContainsAny(strings.TrimSpace(text), "\n\"") || strings.Contains(text, ": ")) {
+		text = first + " …"
+	}
+	return new(Masker).Typed(text)
 }

@@ -124,6 +124,14 @@ func (a *actor) secrets(all bool) *mask.Masker {
 		for _, c := range a.jar.all() {
 			m.Learn(c.Cookie.Value)
 		}
+		// Basic credentials are encoded, so the values that went into them do not give them away.
+		for _, req := range a.own {
+			for i := 0; req != nil && i < len(req.Header); i++ {
+				if f := req.Header[i]; f.Is("authorization") {
+					m.Value(f.Value)
+				}
+			}
+		}
 	}
 	return &m
 }

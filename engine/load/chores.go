@@ -68,7 +68,7 @@ func (u *user) chores(ctx context.Context, part result.Part, perUser, logins boo
 	var loggedIn bool
 	for i := range u.runner.plan.Steps {
 		step := &u.runner.plan.Steps[i]
-		if step.Part != part || step.PerUser != perUser || logins && !step.Login || !step.Ready(&a.values) || ctx.Err() != nil {
+		if step.Part != part || step.PerUser != perUser || logins && !step.Login || !step.Ready(&a.values) || !a.source.chores.pass(ctx) {
 			continue
 		}
 		u.send(ctx, i)
@@ -179,7 +179,10 @@ func (r *Runner) SetUp(ctx context.Context, timeout time.Duration) (Session, *re
 }
 
 // Divide makes r one of several that send a plan. It comes before any other use.
-func (r *Runner) Divide(share Share) { r.source.share, r.follows = share, true }
+func (r *Runner) Divide(share Share) {
+	r.source.share, r.follows = share, true
+	r.source.chores.gap *= time.Duration(max(share.Of, 1))
+}
 
 // Lead has the next Finish send the steps that run once.
 func (r *Runner) Lead() { r.follows = false }

@@ -14,7 +14,7 @@ import (
 
 // DryRun sends each step of p once, as one user would, and shows the exchanges. The tear-down is sent even after ctx has ended.
 func DryRun(ctx context.Context, p *plan.Plan, network wire.Network, timeout time.Duration) result.DryRun {
-	const shownBody = 4 << 10
+	const shownBody, tearDownPatience = 4 << 10, 20 * time.Second
 	p.Options.Wanted = wire.AllHeaders
 	for i := range p.Steps {
 		p.Steps[i].Message.Keep = max(p.Steps[i].Message.Keep, shownBody)
@@ -46,7 +46,10 @@ func DryRun(ctx context.Context, p *plan.Plan, network wire.Network, timeout tim
 			try(ctx, index)
 		}
 	}
-	tryAll(context.WithoutCancel(ctx), result.TearDown)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), tearDownPatience)
+	defer cancel()
+	defer context.AfterFunc(closing, r.Close)()
+	tryAll(closing, result.TearDown)
 	return out
 }
 
@@ -55,7 +58,7 @@ func (u *user) try(ctx context.Context, index int) result.DryStep {
 	p, a, x := u.runner.plan, u.actor, &u.x
 	step := &p.Steps[index]
 	s := result.DryStep{Name: step.Name, Part: step.Part}
-	if !step.Ready(&a.values) || ctx.Err() != nil {
+	if !step.Ready(&a.values) || !a.source.chores.pass(ctx) {
 		s.Problem = "skipped, because an earlier step did not give its values, or the time ran out"
 		return s
 	}
@@ -63,8 +66,13 @@ func (u *user) try(ctx context.Context, index int) result.DryStep {
 	req := u.send(ctx, index)
 	defer x.Release()
 	later := a.secrets(false)
+	for name, value := range x.Header.All() {
+		if credential, _, _ := strings.Cut(string(value), ";"); mask.Sensitive(string(name)) { // a cookie's attributes are none
+			later.Value(credential)
+		}
+	}
 	show := func(text string) string {
-		return result.Clip(strings.ToValidUTF8(p.Secrets.Start(later.Start(earlier.Start(text[:min(len(text), 2*longest)]))), "\uFFFD"), longest)
+		return result.Clip(strings.ToValidUTF8(p.Secrets.Start(later.Cut(earlier.Cut(text[:min(len(text), 2*longest)]))), "\uFFFD"), longest)
 	}
 	header := func(name, value string) string {
 		if mask.Sensitive(name) {

@@ -201,7 +201,7 @@ func (s *shard) record(x *wire.Exchange, o *outcome) {
 	}
 	t.Sent++
 	if x.Status >= 200 || x.Status > 0 && x.Err == nil {
-		s.recordReply(x)
+		s.recordReply(x, o.actor)
 	}
 
 	latency := x.Done - o.arrival
@@ -245,7 +245,7 @@ func (s *shard) record(x *wire.Exchange, o *outcome) {
 	}
 }
 
-func (s *shard) recordReply(x *wire.Exchange) {
+func (s *shard) recordReply(x *wire.Exchange, a *actor) {
 	t := &s.tally
 	s.statuses[x.Status]++
 	if x.Done-s.lastHeard >= time.Millisecond {
@@ -259,7 +259,7 @@ func (s *shard) recordReply(x *wire.Exchange) {
 		t.Download.Add(x.Done - x.FirstByte)
 	}
 	if len(x.Header.ServerTiming) > 0 {
-		s.recordServerTiming(x.Header.ServerTiming)
+		s.recordServerTiming(x.Header.ServerTiming, a)
 	}
 }
 
@@ -299,7 +299,7 @@ func (s *shard) sampleOf(x *wire.Exchange, latency time.Duration, step int, a *a
 	})
 	if s.steps != nil {
 		own := a.secrets(true)
-		sample.Step, sample.Body, sample.Detail = s.steps[step].Name, own.Start(sample.Body), own.Echoes(sample.Detail)
+		sample.Step, sample.Body, sample.Detail = s.steps[step].Name, own.Cut(sample.Body), own.Echoes(sample.Detail)
 		sample.TraceID = own.Echoes(sample.TraceID)
 	}
 	return sample

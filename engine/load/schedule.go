@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,19 +28,13 @@ type closedSchedule struct {
 	deadline time.Duration
 	counted  bool
 	left     atomic.Int64
-
-	// gap is the least time between requests under a cap on the rate, and zero without one.
-	gap      time.Duration
-	mu       sync.Mutex
-	nextSlot time.Duration
+	throttle
 }
 
 func newClosedSchedule(ctx context.Context, s *segment) *closedSchedule {
-	c := &closedSchedule{sending: ctx, end: s.stopSending, deadline: s.deadline, counted: s.load.Requests > 0, nextSlot: s.start}
+	c := &closedSchedule{sending: ctx, end: s.stopSending, deadline: s.deadline, counted: s.load.Requests > 0}
 	c.left.Store(s.load.Requests)
-	if s.load.RateCap > 0 {
-		c.gap = time.Duration(float64(time.Second) / s.load.RateCap)
-	}
+	c.gap, c.nextSlot = gapAt(s.load.RateCap), s.start
 	context.AfterFunc(ctx, func() { c.stopped.Store(true) })
 	return c
 }
@@ -68,16 +61,6 @@ func (c *closedSchedule) next(u *user) (arrival, now time.Duration, ok bool) {
 func (*closedSchedule) join(*user) {}
 
 func (c *closedSchedule) waits() bool { return c.gap > 0 }
-
-// takeSlot lets a little unused allowance carry over, because timers are coarser than the gap.
-func (c *closedSchedule) takeSlot(now time.Duration) time.Duration {
-	const carryOver = 20 * time.Millisecond
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	slot := max(c.nextSlot, now-carryOver)
-	c.nextSlot = slot + c.gap
-	return slot
-}
 
 func sleep(ctx context.Context, d time.Duration) {
 	timer := time.NewTimer(d)

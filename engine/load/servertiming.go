@@ -16,7 +16,7 @@ type serverTiming struct {
 }
 
 // recordServerTiming reads `db;dur=53, app;desc="a, b";dur=47.2`.
-func (s *shard) recordServerTiming(header []byte) {
+func (s *shard) recordServerTiming(header []byte, a *actor) {
 	const longestName, longestMillis = 40, 1e7
 	var name []byte
 	for separator := byte(','); len(header) > 0; {
@@ -26,7 +26,7 @@ func (s *shard) recordServerTiming(header []byte) {
 			name = token[:min(len(token), longestName)]
 		} else if key, value, _ := bytes.Cut(token, []byte{'='}); bytes.EqualFold(bytes.TrimSpace(key), []byte("dur")) {
 			if ms, err := strconv.ParseFloat(string(bytes.Trim(value, `" `)), 64); err == nil && ms >= 0 && ms < longestMillis && len(name) > 0 {
-				s.addServerTiming(name, time.Duration(ms*float64(time.Millisecond)))
+				s.addServerTiming(name, time.Duration(ms*float64(time.Millisecond)), a)
 			}
 			name = nil // only a metric's first dur counts
 		}
@@ -53,7 +53,7 @@ func tokenEnd(header []byte) int {
 	return len(header)
 }
 
-func (s *shard) addServerTiming(name []byte, d time.Duration) {
+func (s *shard) addServerTiming(name []byte, d time.Duration, a *actor) {
 	for i := range s.timings {
 		if s.timings[i].name == string(name) {
 			s.timings[i].span.Add(d)
@@ -61,7 +61,10 @@ func (s *shard) addServerTiming(name []byte, d time.Duration) {
 		}
 	}
 	// A name is a token. Anything else could carry terminal escapes into a result.
-	if len(s.timings) < result.ServerTimings && !bytes.ContainsFunc(name, func(r rune) bool { return !httpguts.IsTokenRune(r) }) {
+	if len(s.timings) >= result.ServerTimings || bytes.ContainsFunc(name, func(r rune) bool { return !httpguts.IsTokenRune(r) }) {
+		return
+	}
+	if a == nil || a.secrets(false).Cut(string(name)) == string(name) {
 		s.timings = append(s.timings, serverTiming{name: string(name)})
 		s.timings[len(s.timings)-1].span.Add(d)
 	}

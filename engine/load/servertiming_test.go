@@ -16,7 +16,7 @@ type timings = map[string]time.Duration
 
 func timingsOf(header string) timings {
 	var s shard
-	s.recordServerTiming([]byte(header))
+	s.recordServerTiming([]byte(header), nil)
 	sums := timings{}
 	for _, timing := range s.timings {
 		sums[timing.name] = time.Duration(timing.span.Sum)

@@ -29,6 +29,8 @@ type source struct {
 	// taken counts the rows of each table that have been handed out.
 	taken     []atomic.Int64
 	exhausted atomic.Bool
+	// chores paces the requests that no schedule does.
+	chores throttle
 
 	// session is nil until the steps that run once have. renewing is held while they do.
 	session  atomic.Pointer[session]
@@ -37,6 +39,7 @@ type source struct {
 
 func newSource(p *plan.Plan, client *wire.Client) *source {
 	s := &source{plan: p, requests: make([]*wire.Request, len(p.Steps)), taken: make([]atomic.Int64, len(p.Tables))}
+	s.chores.gap = gapAt(p.RateCap)
 	for i := range p.Steps {
 		if !p.Steps[i].Changes() {
 			s.requests[i] = client.Prepare(p.Steps[i].Message)

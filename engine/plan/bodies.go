@@ -91,7 +91,7 @@ func (c *compiler) multipart(d *draft, parts pairs[partSection], fail func(line 
 		case s.File != "" && s.Value != "" || strings.ContainsAny(s.Type+s.Filename+p.Key, "\r\n"):
 			err = result.Invalidf("the part %s has both a value and a file, or a line break in a name", result.Clip(p.Key, 60)).WithFix("Give it a value or a file, and names of one line.")
 		case s.File != "":
-			content, err = c.world.ReadFile(c.path(s.File))
+			content, err = c.fileToSend(c.path(s.File))
 		}
 		if err != nil {
 			fail(p.Line, err)

@@ -13,11 +13,14 @@ type Bundle struct {
 	Variables map[string]string       `json:"variables"`
 	Files     map[string][]byte       `json:"files"`
 	Headers   map[string][]wire.Field `json:"headers"`
+	// RateCap is that of the Plan.
+	RateCap float64 `json:"rate_cap,omitempty"`
 }
 
 // Pack is Compile, and gives the plan its Bundle.
 func Pack(req result.Request, world World) (*Plan, error) {
-	b := &Bundle{req, map[string]string{}, map[string][]byte{}, map[string][]wire.Field{}}
+	b := &Bundle{Request: req, Variables: map[string]string{}, Files: map[string][]byte{}, Headers: map[string][]wire.Field{}}
+	b.Request.MetricsURL, b.Request.PprofURL = "", "" // their credentials are for the coordinator alone
 	p, err := Compile(req, packer{world, b})
 	if err == nil {
 		p.Bundle = b

@@ -45,6 +45,8 @@ type Plan struct {
 	// Stored is the request as it may be kept and shown.
 	Stored  result.Request
 	Secrets *mask.Masker
+	// RateCap, unless zero, is the most requests a second of the set-up and the tear-down.
+	RateCap float64
 	// Bundle is set for a plan that workers are to send.
 	Bundle *Bundle
 }
@@ -126,8 +128,8 @@ func (c *compiler) storable(req result.Request) result.Request {
 		}
 	}
 	req.Headers, req.ExpectBody, req.ExpectJSON = slices.Clone(req.Headers), slices.Clone(req.ExpectBody), slices.Clone(req.ExpectJSON)
-	apply("url", &req.URL, c.secrets.Fields)
-	apply("body", &req.Body, c.secrets.Fields)
+	apply("url", &req.URL, c.secrets.Typed)
+	apply("body", &req.Body, c.secrets.Typed)
 	apply("basic_auth", &req.BasicAuth, c.secrets.Value)
 	apply("proxy", &req.Proxy, func(proxy string) string {
 		if masked := c.secrets.Fields(withScheme(proxy)); masked != withScheme(proxy) {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"perflab/analysis/mask"
 	"perflab/analysis/result"
 )
 
@@ -150,6 +149,7 @@ func (s *script) compile() {
 	} else if len(doc.Scenarios) == 0 && !doc.faulty {
 		s.addf(doc.line, "Write them under steps: or scenarios:.", "the plan has no steps to send as load")
 	}
+	s.learnWritten(all)
 	s.readTables()
 	s.scope = &scope{tables: p.Tables, slots: &p.Slots, known: map[string]bool{}}
 	for _, step := range all {
@@ -172,6 +172,7 @@ func (s *script) compile() {
 	s.addChores(doc.TearDown, result.TearDown, false)
 	p.Steps = append(p.Steps, s.chores...)
 
+	s.learnSet(all)
 	s.checkUnsentHeaders()
 	p.bindTables()
 	s.readLoad()
@@ -271,21 +272,4 @@ func (s *script) readOptions() {
 		}
 	}
 	s.plan.Options = options
-}
-
-// Hide teaches m the credentials among a user's values. With all, whatever was extracted counts as one.
-func (p *Plan) Hide(m *mask.Masker, v *Values, all bool) {
-	for i := range p.Steps {
-		for _, r := range p.Steps[i].references {
-			if r.secret && (r.slot >= 0 || r.table >= 0) {
-				value, _ := r.value(nil, v)
-				m.Value(string(value))
-			}
-		}
-		for _, t := range p.Steps[i].Takes {
-			if value := v.Slots[t.Slot].Text; all || mask.Sensitive(t.Name) || mask.Sensitive(t.path) || mask.Sensitive(t.header) {
-				m.Learn(string(value))
-			}
-		}
-	}
 }

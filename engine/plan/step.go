@@ -170,7 +170,19 @@ func (c *compiler) step(d draft, fail func(key string, err error)) Step {
 	if s.Changes() {
 		d.cut(&s)
 	}
+	check("headers", s.checkFraming())
 	return s
+}
+
+// checkFraming refuses a length that the bytes on the wire may not have. A server would read the rest as a request of its own.
+func (s *Step) checkFraming() error {
+	has := func(name string) bool {
+		return slices.ContainsFunc(s.Message.Header, func(f wire.Field) bool { return f.Is(name) })
+	}
+	if has("content-length") && (s.body != nil || has("transfer-encoding")) {
+		return result.Invalidf("a body that changes or is chunked cannot have a fixed Content-Length").WithFix("Leave the header out: it is added for you.")
+	}
+	return nil
 }
 
 func methodOf(given string, hasBody bool) string {
@@ -223,7 +235,11 @@ func (c *compiler) body(req result.Request) ([]byte, error) {
 	if req.Body != "" {
 		return nil, result.Invalidf("a body was given both as text and as a file").WithFix("Give --body or --body-file, not both.")
 	}
-	body, err := c.world.ReadFile(req.BodyFile)
+	return c.fileToSend(req.BodyFile)
+}
+
+func (c *compiler) fileToSend(path string) ([]byte, error) {
+	body, err := c.world.ReadFile(path)
 	// A server that echoes a body shows its start, so credentials further in cannot reach a sample.
 	c.secrets.Fields(string(body[:min(len(body), 64<<10)]))
 	return body, err

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/engine/wire"
 )
@@ -61,7 +62,7 @@ func (c *compiler) location(template string) (Location, error) {
 		return Location{}, err
 	}
 	if raw != template {
-		c.secrets.Fields(withScheme(raw)) // a variable may hold a whole URL, of which a server quotes one part
+		c.secrets.Typed(withScheme(raw)) // a variable may hold a whole URL, of which a server quotes one part
 	}
 	return parseURL(raw, c.secrets.Echoes(template))
 }
@@ -74,6 +75,7 @@ func parseURL(raw, shown string) (Location, error) {
 	raw = withScheme(raw)
 	scheme, authority, target := splitURL(raw)
 	bad := func(reason string) (Location, error) {
+		shown = mask.Name(shown)
 		if at := strings.LastIndex(shown, "@"); at >= 0 {
 			shown = result.Mask + shown[at:] // a password with a slash in it is beyond the masker
 		}
