@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
+	"perflab/analysis/mask"
 	"perflab/engine/guard"
 	"perflab/engine/plan"
 	"perflab/engine/wire"
@@ -22,9 +25,44 @@ func (l *Lab) httpClient(g *guard.Guard, p *plan.Plan) (*http.Client, http.Heade
 	dialler := wire.NewClient(p.Options, g.Network(l.network))
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
+		Transport: discreet{p.Secrets, &http.Transport{
 			TLSClientConfig: p.Options.TLS, IdleConnTimeout: time.Second,
 			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dialler.Dial(ctx, message.Origin) },
-		},
+		}},
 	}, header
 }
+
+// LoadHeader marks a request that an agent has had perflab send.
+const LoadHeader = guard.LoadHeader
+
+// discreet masks the credentials that a server echoes in what ends up in messages: a refusal, and a reply that is no HTTP.
+type discreet struct {
+	secrets *mask.Masker
+	*http.Transport
+}
+
+func (d discreet) RoundTrip(request *http.Request) (*http.Response, error) {
+	const longestRefusal = 1 << 20
+	reply, err := d.Transport.RoundTrip(request)
+	if err == nil && reply.StatusCode >= http.StatusMultipleChoices {
+		var body []byte
+		body, err = io.ReadAll(io.LimitReader(reply.Body, longestRefusal))
+		_ = reply.Body.Close()
+		reply.Body = io.NopCloser(strings.NewReader(d.secrets.Echoes(string(body))))
+	}
+	if err == nil {
+		return reply, nil
+	}
+	if masked := d.secrets.Echoes(err.Error()); masked != err.Error() {
+		err = maskedError{masked, err}
+	}
+	return nil, err
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }

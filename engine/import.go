@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/engine/plan/importer"
 )
@@ -28,7 +29,7 @@ type ImportRequest struct {
 func (l *Lab) Import(caller Caller, req ImportRequest) (Imported, error) {
 	unreadable := func(err error) error {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			return result.Invalidf("cannot read %s: %v", result.Clip(cmp.Or(req.Path, "the input"), 200), failure.Err).WithFix("Check the file's path and permissions.")
+			return result.Invalidf("cannot read %s: %v", result.Clip(cmp.Or(mask.Name(req.Path), "the input"), 200), failure.Err).WithFix("Check the file's path and permissions.")
 		}
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"perflab/analysis/result"
+	"perflab/engine"
 )
 
 // DefaultAddress is where the server listens unless told otherwise.
@@ -60,6 +61,8 @@ func admit(w http.ResponseWriter, r *http.Request, token string) bool {
 	case err != nil || origin.String() != "" && !strings.EqualFold(origin.Host, r.Host):
 		writeJSON(w, http.StatusForbidden, result.Errorf(result.CodeForbidden, "requests from other origins are refused").
 			WithFix("Connect from a program, not from a web page."))
+	case len(r.Header.Values(engine.LoadHeader)) > 0:
+		writeJSON(w, http.StatusForbidden, result.Errorf(result.CodeForbidden, "an agent's load cannot call perflab's own tools").WithFix("Call the tool itself."))
 	case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 		writeJSON(w, http.StatusForbidden, result.Errorf(result.CodeForbidden, "the Host header does not name this machine").
 			WithFix("Connect to 127.0.0.1 or localhost."))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/engine/config"
 )
@@ -23,7 +24,7 @@ const (
 func (g *Guard) ReadFile(path string) ([]byte, error) {
 	content, err := g.read(path, maxFile)
 	if _, known := errors.AsType[*result.Error](err); err != nil && !known {
-		return nil, result.Invalidf("cannot read %s: %v", path, errors.Unwrap(err)).WithFix("Check the file's path and permissions.")
+		return nil, result.Invalidf("cannot read %s: %v", mask.Name(path), errors.Unwrap(err)).WithFix("Check the file's path and permissions.")
 	}
 	return content, err
 }
@@ -109,7 +110,7 @@ func (g *Guard) openUnderRoot(path string) (*os.File, error) {
 }
 
 func outsideRoot(path string) error {
-	return forbiddenf("an agent may read only regular files under the project's root, and %s is not one", path).
+	return forbiddenf("an agent may read only regular files under the project's root, and %s is not one", mask.Name(path)).
 		WithFix("Use a file in the project. If perflab was started in / or the home folder, a person can name the project with --root.")
 }
 

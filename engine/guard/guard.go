@@ -5,9 +5,11 @@ package guard
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -164,22 +166,51 @@ func (g *Guard) Compile(req result.Request) (*plan.Plan, error) {
 		compile = plan.Pack
 	}
 	p, err := compile(req, g)
-	if err != nil || !g.agent || !g.policy.limits.ReadOnly {
+	if err != nil || !g.agent {
 		return p, err
 	}
+	if p.RateCap = g.policy.limits.MaxRate; p.Bundle != nil {
+		p.Bundle.RateCap = p.RateCap
+	}
+	MarkToolCalls(p)
+	if g.policy.limits.ReadOnly {
+		if err := checkReadOnly(p); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func checkReadOnly(p *plan.Plan) error {
 	for _, step := range p.Steps {
 		method := step.Message.Method
 		for _, f := range step.Message.Header {
-			if f.Is("x-http-method-override") || f.Is("x-http-method") || f.Is("x-method-override") {
+			// To a server behind CGI, an underscore is a hyphen.
+			switch strings.ReplaceAll(strings.ToLower(f.Name), "_", "-") {
+			case "x-http-method-override", "x-http-method", "x-method-override":
 				method = "a method override"
 			}
 		}
 		if method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions {
-			return nil, forbiddenf("this server is read-only, so an agent may not send %s", method).
+			return forbiddenf("this server is read-only, so an agent may not send %s", method).
 				WithFix("Use GET, HEAD or OPTIONS. A person can restart perflab without --read-only.")
 		}
 	}
-	return p, nil
+	return nil
+}
+
+// LoadHeader marks a request in MCP that is an agent's load.
+const LoadHeader = "Perflab-Load"
+
+// MarkToolCalls lets a perflab server tell p's steps from a client's. It listens on loopback too, and an
+// agent that posed as its client could answer the question which is meant for a person.
+func MarkToolCalls(p *plan.Plan) {
+	for i := range p.Steps {
+		m := &p.Steps[i].Message
+		if slices.ContainsFunc(m.Header, func(f wire.Field) bool { return strings.HasPrefix(strings.ToLower(f.Name), "mcp-") }) {
+			m.Header = append(m.Header, wire.Field{Name: LoadHeader, Value: "1"})
+		}
+	}
 }
 
 // Limit refuses a load past the caller's caps. Where the load sets no bound of its own, the cap becomes one.
@@ -188,6 +219,9 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 		return load, nil
 	}
 	caps := g.policy.limits
+	if !withinItself(load) {
+		return load, result.Invalidf("the stored load is not one that can be asked for").WithFix("Start a new test with `perflab run`.")
+	}
 	if load.GrowUsers {
 		load.Users = min(load.Users, caps.MaxUsers)
 	}
@@ -211,6 +245,24 @@ func (g *Guard) Limit(load result.Load) (result.Load, error) {
 			WithFix("Lower --rate. A person can raise the cap with --agent-max-rate.").WithLimit(caps.MaxRate)
 	}
 	return load, g.CheckDuration(total)
+}
+
+// withinItself reports whether Users, Rate and the times bound a load. One that came in a baseline file may say anything.
+func withinItself(load result.Load) bool {
+	peak := cmp.Or(load.Rate, float64(load.Users))
+	return min(load.Duration, load.WarmUp) >= 0 && load.Rate >= 0 && !slices.ContainsFunc(load.Stages, func(s result.Stage) bool { return s.Level > peak })
+}
+
+// Bound ends an agent's test well after its cap. No check beforehand can tell how long a set-up or a slow server will take.
+func (g *Guard) Bound(ctx context.Context, load *result.Load) (context.Context, context.CancelFunc) {
+	if !g.agent || load == nil {
+		return ctx, func() {}
+	}
+	const longestDrain = 30
+	limit := g.policy.limits.MaxDuration
+	return context.WithTimeoutCause(ctx, (1.5*limit + 2*min(load.Drain, longestDrain)).Duration(),
+		result.Errorf(result.CodeAborted, "an agent may send for %g s in all, and the test went well past that", limit).
+			WithFix("Shorten the set-up, or lower --timeout. A person can raise the cap with --agent-max-duration."))
 }
 
 // AtMost shortens a default duration to the caller's cap.
