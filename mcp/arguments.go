@@ -111,8 +111,11 @@ func (all parameters) describe(params protocol.CallToolParams) string {
 			}
 			secrets.Fields(text)
 			text = "…"
-		} else if at := strings.LastIndex(text, "@"); at >= 0 {
-			text = result.Mask + text[at:]
+		} else {
+			secrets.Typed(text)
+			if text = mask.Name(text); strings.Contains(text, "@") {
+				text = result.Mask + text[strings.LastIndex(text, "@"):]
+			}
 		}
 		if parts = append(parts, result.Clip(key.Str, 30)+"="+secrets.Fields(text)); len(parts) == most {
 			break
@@ -123,15 +126,14 @@ func (all parameters) describe(params protocol.CallToolParams) string {
 
 // private reports whether p's value may hold a credential anywhere.
 func (p parameter) private() bool {
-	return slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json", "plan"}, p.name)
+	return slices.Contains([]string{"headers", "body", "basic_auth", "expect_body", "expect_json", "plan", "text", "key"}, p.name)
 }
 
 // echo gives a value as a corrected call may show it.
 func (p parameter) echo(value gjson.Result) json.RawMessage {
 	const longest = 300
-	var secrets mask.Masker
 	text, field := textOf(value), reflect.New(p.field.Type).Elem()
-	if p.private() || len(text) > longest || secrets.Fields(text) != text || strings.Contains(text, "@") {
+	if p.private() || len(text) > longest || mask.Name(text) != text || strings.Contains(text, "@") {
 		return plainJSON(asBefore)
 	}
 	if _, err := p.set(field, value); err != nil {

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/names"
 	"perflab/analysis/report"
 	"perflab/analysis/result"
@@ -19,7 +21,7 @@ import (
 func (c *call) answerError(tool *signature, err error) answer {
 	problem := *result.AsError(err)
 	next := correction{c, tool, &problem}.suggest()
-	problem.Message, problem.Fix = result.Clip(problem.Message, 1000), respell(problem.Fix)
+	problem.Message, problem.Fix = result.Clip(c.withoutCredentials(problem.Message), 1000), respell(problem.Fix)
 	if blunt := c.bluntness(problem.Message, next != nil); blunt != "" {
 		problem.Fix = blunt + problem.Fix
 	}
@@ -40,6 +42,20 @@ func (c *call) answerError(tool *signature, err error) answer {
 	}{problem, next})
 	a.failed, a.outcome = true, string(problem.Code)
 	return a
+}
+
+// withoutCredentials is for a message that quotes an argument, such as a URL that was given in place of an id.
+func (c *call) withoutCredentials(message string) string {
+	for _, value := range flattened(argumentsOf(c.request.Params)) {
+		const longestName = 80
+		text := strings.TrimSpace(textOf(value))
+		for _, quoted := range []string{text, strconv.Quote(result.Clip(text, longestName))} {
+			if len(quoted) <= len(message) && strings.Contains(message, quoted) && mask.Name(text) != text {
+				message = strings.ReplaceAll(message, quoted, mask.Name(text))
+			}
+		}
+	}
+	return new(mask.Masker).Fields(message) // the quotation may have been clipped otherwise
 }
 
 // bluntness is empty unless this very call has failed in this way before.
