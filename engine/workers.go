@@ -35,10 +35,13 @@ func (l *Lab) equip(ctx context.Context, g *guard.Guard, targets ...*experiment.
 		if err := guard.CheckDirect(t.Plan.Stored, "a worker"); err != nil {
 			return err
 		}
-		t.Runner, t.Release = f.Runner(t.Plan), f.Release
+		t.Runner, t.Expect, t.Release = f.Runner(t.Plan), f.Expect, f.Release
 	}
 	return f.Check(ctx)
 }
+
+// HasNATS reports whether a NATS server is set, without which no test can have workers.
+func (l *Lab) HasNATS() bool { return l.policy.NATS().URL != "" }
 
 // Work makes this machine a worker until ctx ends. It opens no store, and sends load only to the hosts that options allow. say is told what it does.
 func Work(ctx context.Context, options Options, name string, say func(format string, args ...any)) error {
@@ -57,6 +60,8 @@ func Work(ctx context.Context, options Options, name string, say func(format str
 		Admit: func(ctx context.Context, b *plan.Bundle) (*plan.Plan, error) {
 			p, err := plan.Compile(b.Request, b)
 			if err == nil {
+				p.RateCap = b.RateCap
+				guard.MarkToolCalls(p)
 				err = cmp.Or(guard.CheckDirect(b.Request, "a worker"), g.CheckTarget(ctx, p, network))
 			}
 			return p, err

@@ -9,10 +9,16 @@ import (
 // Worker summarises one machine of a fleet, and judges it as this one would be judged.
 func Worker(w *result.WorkerTally) result.Worker {
 	figures := w.Figures()
-	if limits := apply(&result.Segment{Tally: w.Tally}, shortage, generatorCPU, pacerLate); len(limits) > 0 {
-		figures.Limit = limits[0].Evidence[0]
-	}
+	figures.Limit = WorkerLimit(&w.Tally)
 	return figures
+}
+
+// WorkerLimit says what held a worker back, if anything did.
+func WorkerLimit(t *result.Tally) string {
+	if limits := apply(&result.Segment{Tally: *t}, shortage, generatorCPU, pacerLate); len(limits) > 0 {
+		return limits[0].Evidence[0]
+	}
+	return ""
 }
 
 func workersLost(e *evidence) *result.Finding {

@@ -14,6 +14,8 @@ func WorkerTable(workers []result.Worker) Table {
 		var remarks []string
 		if w.Lost {
 			remarks = append(remarks, "lost")
+		} else if w.Silent {
+			remarks = append(remarks, "silent")
 		}
 		if w.Limit != "" {
 			remarks = append(remarks, "at its limit: "+w.Limit)

@@ -11,6 +11,8 @@ type WorkerTally struct {
 	Name string
 	// Tally has only the counts, the latency at two digits, and what shows a limit of the worker itself.
 	Tally Tally
+	// Silent says that a reading lacks this worker, and Late that it only makes up for such a lack.
+	Silent, Late bool
 }
 
 // WorkerTallyOf reduces t, and keeps no reference into it.
@@ -34,6 +36,14 @@ type Worker struct {
 	// Limit says what held the worker itself back, if anything did.
 	Limit string `json:"generator_limit,omitempty"`
 	Lost  bool   `json:"lost,omitempty"`
+	// Silent is set while a test runs: its reports are overdue, and the figures lack them.
+	Silent bool `json:"silent,omitempty"`
+}
+
+// TroubledFirst orders workers by how much they need looking at: the lost, the silent, those at their limit, and the rest.
+func TroubledFirst(workers []Worker) []Worker {
+	rank := func(w Worker) int { return slices.Index([]bool{w.Lost, w.Silent, w.Limit != "", true}, true) }
+	return slices.SortedStableFunc(slices.Values(workers), func(a, b Worker) int { return rank(a) - rank(b) })
 }
 
 // Figures summarises w, but for its Limit.
@@ -82,8 +92,7 @@ func SecondsOf(d time.Duration) Seconds { return Seconds(Round(d.Seconds())) }
 // shortenWorkers keeps first those that were lost or held back.
 func (r *Result) shortenWorkers(most int) {
 	if len(r.Workers) > most {
-		troubled := func(w Worker) bool { return w.Lost || w.Limit != "" }
-		r.Workers = first(slices.Concat(slices.DeleteFunc(slices.Clone(r.Workers), func(w Worker) bool { return !troubled(w) }), slices.DeleteFunc(slices.Clone(r.Workers), troubled)), most)
+		r.Workers = first(TroubledFirst(r.Workers), most)
 	}
 	if r.Missing != nil {
 		r.Missing = &Missing{r.Missing.SharePct, r.Missing.From, first(r.Missing.Losses, most)}

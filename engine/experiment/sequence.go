@@ -36,7 +36,8 @@ type Target struct {
 	// Watch starts to watch the target itself, once the experiment's turn has come.
 	Watch    func(ctx context.Context) *probe.Probe
 	Profiler Profiler
-	// Release, unless nil, is called when the experiment has ended.
+	// Expect, unless nil, is told the experiment's load before any is sent. Release, unless nil, is called when it has ended.
+	Expect  func(result.Load)
 	Release func()
 }
 
@@ -90,13 +91,18 @@ func (s *sequence) run(w *watchdog, segment result.Segment, observe func(*result
 		}
 		usage := w.probe.Usage()
 		segment.Usage.Merge(usage)
-		s.addInterval(result.Interval{
+		interval := result.Interval{
 			Segment: segment.Index, Role: segment.Role, Side: segment.Side, Start: start, Width: reading.Width,
 			Counts: reading.Tally.Counts, Latency: reading.Tally.Latency.Coarse(), Usage: usage,
-		})
-		s.check(w.observe(s.ctx, reading))
-		observe(&segment)
+		}
+		for _, whole := range s.workers.settle(interval, isLate(reading)) {
+			s.addInterval(whole)
+		}
+		if s.check(w.observe(s.ctx, reading)); !isLate(reading) {
+			observe(&segment)
+		}
 	})
+	s.workers.endSegment(outcome.Measured)
 	segment.Measured, segment.Overrun, s.exhausted = outcome.Measured, outcome.Overrun, outcome.Exhausted
 	if s.check(outcome.Error); outcome.Exhausted && !s.tolerant {
 		s.abort(result.Errorf(result.CodeAborted, "every row of the plan's data has been used once").WithFix("Give it more rows, or set its order to in_turn."))

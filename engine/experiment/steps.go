@@ -36,7 +36,7 @@ func (s *stepper) step(role result.Role, l result.Load, enough func(*result.Segm
 		s.publish(s.r)
 	}
 	segment := s.run(s.watchdog, result.Segment{Role: role, Load: l}, func(segment *result.Segment) {
-		if show(segment); enough != nil && enough(segment) {
+		if show(segment); enough != nil && len(s.workers.silent) == 0 && enough(segment) {
 			s.cut()
 		}
 	})

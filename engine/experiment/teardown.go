@@ -12,7 +12,7 @@ func (s *sequence) tearDown(w *watchdog, side result.Side) result.Breakdown {
 	if w.target.Plan.Name == "" {
 		return result.Breakdown{}
 	}
-	apart, last := w.target.Runner.Finish().Tally.Steps, -1
+	apart, last := s.workers.tornDown(w.target.Runner.Finish()).Tally.Steps, -1
 	for i, segment := range s.segments {
 		if segment.Side == side && segment.Role.Counts() {
 			last = i

@@ -34,6 +34,9 @@ type watchdog struct {
 
 func newWatchdog(ctx context.Context, target Target, l result.Load) *watchdog {
 	aborts, _ := gate.ParseAborts(l.AbortOn) // the load was validated
+	if target.Expect != nil {
+		target.Expect(l)
+	}
 	return &watchdog{target: target, probe: target.Watch(ctx), aborts: aborts}
 }
 

@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -35,9 +37,10 @@ type Fleet struct {
 	Together, Confined bool
 	Patience           Patience
 
-	plans []*plan.Bundle
-	link  *link
-	test  subjects
+	senders int
+	plans   []*plan.Bundle
+	link    *link
+	test    subjects
 	// members are by their index in the Share. problem is set if they could not be claimed.
 	members []*member
 	problem *result.Error
@@ -46,6 +49,8 @@ type Fleet struct {
 	ordered int
 	round   int
 	reports chan report
+	// givenUp is what the pulse says.
+	givenUp atomic.Pointer[[]int]
 	// alive ends with Release, after which hangUps are called.
 	alive   context.Context
 	hangUps []func()
@@ -53,10 +58,11 @@ type Fleet struct {
 
 type member struct {
 	presence
-	// reported is the number of its last report, which came at heard.
+	// reported is the number of its last report, and quiet how long the coordinator has listened for the next.
 	reported int
-	heard    time.Time
-	lost     bool
+	quiet    time.Duration
+	// gone says why it is lost, if it is.
+	gone string
 }
 
 // Check finds out at once what would keep the test from starting. Busy workers count, since the test may have to queue.
@@ -72,7 +78,7 @@ func (f *Fleet) Check(ctx context.Context) error {
 	if err := l.ensureStream(ctx); err != nil {
 		return err
 	}
-	_, err = f.muster(ctx, l, true)
+	_, err = f.muster(ctx, l, f.Size, true)
 	return err
 }
 
@@ -91,7 +97,7 @@ func (l *link) ensureStream(ctx context.Context) error {
 }
 
 // muster calls the roll until enough workers have answered.
-func (f *Fleet) muster(ctx context.Context, l *link, evenBusy bool) ([]presence, error) {
+func (f *Fleet) muster(ctx context.Context, l *link, size int, evenBusy bool) ([]presence, error) {
 	const rolls, each = 8, 250 * time.Millisecond
 	inbox, err := l.SubscribeSync(l.NewInbox())
 	if err != nil {
@@ -102,7 +108,7 @@ func (f *Fleet) muster(ctx context.Context, l *link, evenBusy bool) ([]presence,
 	var fit []presence
 	for range rolls { // one that has just been released is free by the next
 		_ = l.PublishRequest(rollCall, inbox.Subject, nil) // a link that fails gives no answers
-		for end := time.Now().Add(each); len(fit) < f.Size && time.Now().Before(end) && ctx.Err() == nil; {
+		for end := time.Now().Add(each); len(fit) < size && time.Now().Before(end) && ctx.Err() == nil; {
 			var p presence
 			if m, err := inbox.NextMsg(time.Until(end)); err != nil || json.Unmarshal(m.Data, &p) != nil {
 				continue
@@ -112,7 +118,9 @@ func (f *Fleet) muster(ctx context.Context, l *link, evenBusy bool) ([]presence,
 				fit = append(fit, p)
 			}
 		}
-		if len(fit) == f.Size {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if len(fit) == size {
 			slices.SortFunc(fit, func(a, b presence) int { return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID)) })
 			return fit, nil
 		}
@@ -122,22 +130,39 @@ func (f *Fleet) muster(ctx context.Context, l *link, evenBusy bool) ([]presence,
 			return nil, mismatch(p.Name, p.Protocol, Protocol)
 		}
 	}
-	said := fmt.Sprintf("the test needs %s, and NATS at %s has %d", result.Plural(f.Size, "worker"), shown(f.NATS.URL), len(all))
+	said := fmt.Sprintf("the test needs %s, and NATS at %s has %d", result.Plural(size, "worker"), shown(f.NATS.URL), len(all))
 	if busy := len(all) - len(fit); busy > 0 {
 		said += fmt.Sprintf(", of which %d run another test", busy)
 	}
 	return nil, result.Errorf(result.CodeConflict, "%s", said).WithFix("Lower --workers, or start more with `perflab worker`.").WithLimit(float64(len(fit)))
 }
 
-// claim is done once. The workers then have the plans, and have agreed to send them.
+// Expect comes before the first segment. Only the workers that the load has work for are claimed, since an idle one would keep its rows of data unused.
+func (f *Fleet) Expect(l result.Load) { f.senders = senders(l, f.Size) }
+
+// claim is done once. The workers then have the plans, and have agreed to send them. Two
+// coordinators may reach for the same worker. One that is refused lets all of its own go, and tries again.
 func (f *Fleet) claim(ctx context.Context) *result.Error {
-	if f.test == "" {
+	const tries = 6
+	if f.test != "" {
+		return f.problem
+	}
+	for try := 1; ; try++ {
 		f.test = subjects(rand.Text())
-		if err := f.open(ctx); err != nil {
-			f.problem = result.AsError(err)
+		err := f.open(ctx)
+		if err == nil {
+			return nil
+		}
+		if problem := result.AsError(err); try == tries || !strings.HasSuffix(problem.Message, justTaken) {
+			f.problem = problem
+			return problem
+		}
+		f.Release()
+		select {
+		case <-time.After(mathrand.N(time.Duration(try) * pulseEvery)): //nolint:gosec // the pause is no secret
+		case <-ctx.Done():
 		}
 	}
-	return f.problem
 }
 
 func (f *Fleet) open(ctx context.Context) (err error) {
@@ -145,18 +170,19 @@ func (f *Fleet) open(ctx context.Context) (err error) {
 		return err
 	}
 	alive, end := context.WithCancel(context.WithoutCancel(ctx))
-	f.alive, f.reports, f.hangUps = alive, make(chan report, outboxSize), []func(){end}
+	reports := make(chan report, outboxSize)
+	f.alive, f.reports, f.hangUps, f.members = alive, reports, []func(){end}, nil
 	f.outbox = newOutbox(alive, f.link, f.test.orders())
 	if err := f.link.ensureStream(ctx); err != nil {
 		return err
 	}
-	present, err := f.muster(ctx, f.link, false)
+	present, err := f.muster(ctx, f.link, f.senders, false)
 	if err != nil {
 		return err
 	}
 	stop, err := follow(ctx, f.link, f.test.reports(), func(r report) {
 		select {
-		case f.reports <- r:
+		case reports <- r:
 		case <-alive.Done():
 		}
 	})
@@ -164,16 +190,17 @@ func (f *Fleet) open(ctx context.Context) (err error) {
 		return err
 	}
 	f.hangUps = append(f.hangUps, stop)
-	go f.pulse()
+	go f.keepPulse(alive, f.link, f.test)
 
 	packed, err := f.pack()
 	if err != nil {
 		return err
 	}
+	largest := int(f.link.MaxPayload() / 4)
 	pieces, err := f.link.Subscribe(f.test.bundle(), func(m *nats.Msg) {
 		from, _ := strconv.Atoi(string(m.Data))
 		rest := packed[min(max(from, 0), len(packed)):]
-		_ = m.Respond(rest[:min(len(rest), int(f.link.MaxPayload()/4))]) // the worker reports what it does not get
+		_ = m.Respond(rest[:min(len(rest), largest)]) // the worker reports what it does not get
 	})
 	if err != nil {
 		return err
@@ -187,8 +214,10 @@ func (f *Fleet) open(ctx context.Context) (err error) {
 		f.members = append(f.members, &member{presence: p})
 	}
 	const slowestLink = 1 << 20 // bytes a second
-	patience := 3*callPatience + time.Duration(len(packed)*f.Size/slowestLink)*time.Second
-	if problem := f.askAll(ctx, patience, func(i int) call { return call{Claim: &claim{Protocol, load.Share{Index: i, Of: f.Size}, len(packed)}} }); problem != nil {
+	patience := 3*callPatience + time.Duration(len(packed)*f.senders/slowestLink)*time.Second
+	if problem := f.askAll(ctx, patience, func(i int) call {
+		return call{Claim: &claim{Protocol, load.Share{Index: i, Of: f.senders}, len(packed)}}
+	}); problem != nil {
 		return problem
 	}
 	return nil
@@ -218,20 +247,42 @@ func (f *Fleet) askAll(ctx context.Context, patience time.Duration, of func(inde
 	return cmp.Or(problems...)
 }
 
-// pulse is silent while the link is down, so that no old one is delivered later.
-func (f *Fleet) pulse() {
+func (f *Fleet) keepPulse(alive context.Context, l *link, test subjects) {
 	ticks := time.NewTicker(pulseEvery)
 	defer ticks.Stop()
 	for {
 		select {
 		case <-ticks.C:
-			if f.link.IsConnected() {
-				_ = f.link.Publish(f.test.pulse(), nil) // the next one follows
-			}
-		case <-f.alive.Done():
+			f.pulse(l, test)
+		case <-alive.Done():
 			return
 		}
 	}
+}
+
+// pulse is silent while the link is down, so that no old one is delivered later.
+func (f *Fleet) pulse(l *link, test subjects) {
+	if l != nil && l.IsConnected() {
+		_ = l.Publish(test.pulse(), encode(f.givenUp.Load())) // the next one follows
+	}
+}
+
+// survivor is the index of the first worker that is not lost, or -1.
+func (f *Fleet) survivor() int {
+	return slices.IndexFunc(f.members, func(m *member) bool { return m.gone == "" })
+}
+
+// giveUp tells a worker that may still be sending to leave, since nobody waits for its reports any more.
+func (f *Fleet) giveUp(m *member, reason string) {
+	m.gone = reason
+	var all []int
+	for i, m := range f.members {
+		if m.gone != "" {
+			all = append(all, i)
+		}
+	}
+	f.givenUp.Store(&all)
+	f.pulse(f.link, f.test)
 }
 
 func (f *Fleet) order(o order) {
@@ -248,6 +299,9 @@ func (f *Fleet) Release() {
 	}
 	defer f.link.Close()
 	defer time.AfterFunc(patience, f.hangUps[0]).Stop()
+	if !f.link.IsConnected() && f.survivor() < 0 {
+		f.hangUps[0]()
+	}
 	f.order(order{Verb: release})
 	f.outbox.flush()
 	if stream, err := f.link.js.Stream(f.alive, streamName); err == nil {

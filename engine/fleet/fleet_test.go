@@ -214,6 +214,48 @@ teardown: [{url: /bye, per_user: true}, {url: /end}]`), 0o600))
 	}
 }
 
+func TestEveryRowIsUsedHoweverTheUsersFall(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, fleet.Patience{})
+	b.addWorkers(3, "127.0.0.1")
+	plan := b.planFile("data: {rows: {file: rows.csv, order: once}}\nsteps: [\"/n${rows.id}\"]")
+	must(t, os.WriteFile(filepath.Join(filepath.Dir(plan), "rows.csv"), []byte("id\n"+strings.Join(strings.Split("abcdefghijklmnopqrst", ""), "\n")), 0o600))
+	for _, load := range []engine.LoadRequest{{Users: new(2), Duration: new(result.Seconds(600))}, {Users: new(4), Requests: new(int64(20))}} {
+		if r := b.run(result.Request{URL: b.url, PlanFile: plan, Workers: 3}, load, nil); r.Succeeded != 20 || len(b.paths) != 20 {
+			t.Errorf("%d users have sent %d, and the server got %v", *load.Users, r.Succeeded, b.paths)
+		}
+	}
+}
+
+func (b *bed) planFile(content string) string {
+	path := filepath.Join(b.TempDir(), "plan.yaml")
+	must(b, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func TestAStopDoesNotWaitForTheSetUp(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, fleet.Patience{})
+	b.addWorkers(1, "127.0.0.1")
+	arrived := make(chan struct{})
+	hanging := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		close(arrived)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(hanging.Close)
+	r, err := b.lab.StartRun(t.Context(), person, engine.RunRequest{
+		Request: result.Request{URL: hanging.URL, PlanFile: b.planFile("setup: [/first]\nsteps: [/a]"), Workers: 1}, Load: engine.LoadRequest{Timeout: new(result.Seconds(600))},
+	})
+	must(t, err)
+	<-arrived
+	_, _ = b.lab.Stop(r.ID)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	if r, err = b.lab.Wait(ctx, r.ID, nil); err != nil || r.Status != result.Stopped {
+		t.Errorf("it is %s, with %v", r.Status, err)
+	}
+}
+
 func TestWhatCannotWorkIsRefusedBeforeAnyLoad(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, fleet.Patience{})
@@ -268,8 +310,8 @@ func TestARestartOfNATSLosesAndDoublesNothing(t *testing.T) {
 func TestWorkersStopWithoutTheirCoordinator(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, fleet.Patience{Coordinator: 2 * time.Second, Worker: 2 * time.Second})
-	b.addWorkers(2, "127.0.0.1")
-	r := b.run(result.Request{URL: b.url, Workers: 2}, engine.LoadRequest{Duration: new(result.Seconds(600)), Rate: new(100.0)}, func(string) { b.killNATS() })
+	b.addWorkers(1, "127.0.0.1")
+	r := b.run(result.Request{URL: b.url, Workers: 1}, engine.LoadRequest{Duration: new(result.Seconds(600)), Rate: new(100.0)}, func(string) { b.killNATS() })
 	if r.Error == nil || r.Missing == nil || r.Missing.SharePct != 100 {
 		t.Errorf("it is %s, with %+v and %+v", r.Status, r.Error, r.Missing)
 	}

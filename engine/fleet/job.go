@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/netip"
@@ -24,15 +25,20 @@ type job struct {
 	worker  *Worker
 	test    subjects
 	share   load.Share
+	plans   []*plan.Plan
 	runners []*load.Runner
 	// using is held by whatever uses a runner. ended cuts that short.
 	using sync.Mutex
 	ended context.Context
 	end   context.CancelFunc
+	// settingUp ends with the job, or when the coordinator no longer waits for the set-up.
+	settingUp context.Context
+	abandon   context.CancelFunc
 
-	orders chan order
-	heard  atomic.Int64
-	hangUp func()
+	orders  chan order
+	heard   atomic.Int64
+	givenUp atomic.Bool
+	hangUp  func()
 
 	reporting sync.Mutex
 	outbox    *outbox
@@ -57,9 +63,16 @@ func (j *job) listen(ctx context.Context) error {
 	l := j.worker.link
 	j.orders = make(chan order)
 	j.ended, j.end = context.WithCancel(ctx)
+	j.settingUp, j.abandon = context.WithCancel(j.ended)
 	j.heard.Store(int64(wire.Now()))
-	pulse, err := l.Subscribe(j.test.pulse(), func(*nats.Msg) { j.heard.Store(int64(wire.Now())) })
+	pulse, err := l.Subscribe(j.test.pulse(), func(m *nats.Msg) {
+		var givenUp []int
+		if j.heard.Store(int64(wire.Now())); json.Unmarshal(m.Data, &givenUp) == nil && slices.Contains(givenUp, j.share.Index) {
+			j.givenUp.Store(true)
+		}
+	})
 	if err != nil {
+		j.end()
 		return err
 	}
 	stop, err := follow(ctx, l, j.test.orders(), func(o order) {
@@ -89,8 +102,8 @@ func (j *job) answer(c call) (r reply) {
 		runner.Join(*c.Join)
 		return r
 	}
-	defer context.AfterFunc(j.ended, runner.Close)()
-	taken, problem := runner.SetUp(j.ended, c.SetUp)
+	defer context.AfterFunc(j.settingUp, runner.Close)()
+	taken, problem := runner.SetUp(j.settingUp, c.SetUp)
 	return reply{problem, &taken}
 }
 
@@ -105,7 +118,7 @@ func (j *job) report(r report) {
 // showLife reports if nothing else has been for a while.
 func (j *job) showLife() {
 	j.reporting.Lock()
-	quiet := wire.Now()-j.lastWord > 3*pulseEvery
+	quiet := wire.Now()-j.lastWord > 2*pulseEvery
 	if j.reporting.Unlock(); quiet {
 		j.report(report{})
 	}
@@ -148,6 +161,8 @@ func (j *job) obey(ctx context.Context, rounds *sync.WaitGroup) (gone string) {
 		case <-ticks.C:
 			if j.showLife(); wire.Now()-time.Duration(j.heard.Load()) > j.worker.Patience.filled().Coordinator {
 				return "it heard nothing from the coordinator, and stopped"
+			} else if j.givenUp.Load() {
+				return "the coordinator had given it up"
 			}
 		case o := <-j.orders:
 			switch {
@@ -157,6 +172,8 @@ func (j *job) obey(ctx context.Context, rounds *sync.WaitGroup) (gone string) {
 				begin()
 			case o.Verb == stop:
 				halt()
+			case o.Verb == abandon:
+				j.abandon()
 			case o.Verb == disconnect:
 				j.runners[o.Plan].Close()
 			case o.Verb == finish:
@@ -182,7 +199,8 @@ func (j *job) finish(o order) {
 }
 
 func (j *job) run(ctx context.Context, o order, begun <-chan struct{}) {
-	part, _ := Divide(*o.Load, j.share)
+	byRows := slices.ContainsFunc(j.plans[o.Plan].Tables, func(t *plan.Table) bool { return t.Order == plan.Once && !t.PerUser })
+	part, _ := Divide(*o.Load, j.share, byRows)
 	if part.Users == 0 {
 		return
 	}
@@ -201,6 +219,9 @@ func (j *job) run(ctx context.Context, o order, begun <-chan struct{}) {
 		until += reading.Width
 		j.report(reportOf(o.Round, reading, until))
 	})
+	if outcome.Measured <= timetable(part) { // one arrival more than others makes its timetable longer than the fleet's
+		outcome.Measured = min(outcome.Measured, timetable(*o.Load))
+	}
 	if j.ended.Err() == nil { // otherwise the coordinator learns that the round was cut short
 		j.report(report{Round: o.Round, Outcome: &outcome})
 	}

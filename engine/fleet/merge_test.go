@@ -19,7 +19,7 @@ func TestThePartsOfALoadAddUpExactly(t *testing.T) {
 		var sum result.Load
 		var shares float64
 		for i := range workers {
-			part, share := Divide(whole, load.Share{Index: i, Of: workers})
+			part, share := Divide(whole, load.Share{Index: i, Of: workers}, whole.Users%2 == 0)
 			// A part without requests would send without end.
 			if (part.Users == 0) != (share == 0) || part.Users > 0 && (part.Requests == 0) != (whole.Requests == 0) {
 				t.Fatalf("worker %d of %d gets %+v of %+v", i, workers, part, whole)
@@ -105,7 +105,7 @@ func TestASilenceNeedsEveryWorkerToHearNothing(t *testing.T) {
 	for w, heard := range []load.Heard{{1, 0, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}, {0, 1, 0, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1}} {
 		m.add("", report{Worker: w, Reading: &load.Reading{Width: load.Tick, Heard: heard}, Until: load.Tick}, 0, time.Now())
 	}
-	if m.next(time.Now()); silences.Span().Count != 1 || silences.Span().Max != 64*time.Millisecond {
+	if m.next(time.Now(), nil); silences.Span().Count != 1 || silences.Span().Max != 64*time.Millisecond {
 		t.Errorf("the silences are %+v", silences.Span())
 	}
 }

@@ -17,6 +17,8 @@ type merger struct {
 	latency  result.Meter
 	silences load.Silences
 	losses   []result.Loss
+	// open says that the last slot was emitted without a silent worker, which may yet report on it.
+	open bool
 }
 
 type slot struct {
@@ -35,11 +37,8 @@ func (m *merger) pending() int { return len(m.slots) }
 func (m *merger) add(name string, r report, last int, started time.Time) int {
 	reading, until := r.Reading, r.Until
 	const farthest = 1 << 12 // a report cannot make it allocate more
-	n := min(max(int((until+load.Tick/2)/load.Tick), last+1, m.emitted+1), m.emitted+farthest)
-	for m.emitted+len(m.slots) < n {
-		m.slots = append(m.slots, &slot{users: map[int]int{}})
-	}
-	s, t, from := m.slots[n-m.emitted-1], &reading.Tally, until-reading.Width
+	n := min(max(int((until+load.Tick/2)/load.Tick), last+1), m.emitted+farthest)
+	t, from := &reading.Tally, until-reading.Width
 
 	// The worker's clock may be wrong, but not about how long ago something was.
 	skew := started.Add(from).Sub(reading.Start)
@@ -50,6 +49,14 @@ func (m *merger) add(name string, r report, last int, started time.Time) int {
 	}
 	// One worker's silence is none if another got a reply meanwhile.
 	t.Silences = result.Histogram{}
+	if m.open && n <= m.emitted {
+		m.addLate(name, r, started)
+		return n
+	}
+	for n = max(n, m.emitted+1); m.emitted+len(m.slots) < n; {
+		m.slots = append(m.slots, &slot{users: map[int]int{}})
+	}
+	s := m.slots[n-m.emitted-1]
 	for at := range reading.Heard.All() {
 		s.heard = append(s.heard, from+at)
 	}
@@ -63,8 +70,22 @@ func (m *merger) add(name string, r report, last int, started time.Time) int {
 	return n
 }
 
-// next emits the oldest slot. One without a reading is covered by the next.
-func (m *merger) next(started time.Time) {
+// addLate emits a reading that belongs to a slot which has gone ahead. It has no width, and starts within that slot.
+func (m *merger) addLate(name string, r report, started time.Time) {
+	for at := range r.Reading.Heard.All() {
+		m.silences.Hear([]time.Duration{r.Until - r.Reading.Width + at})
+	}
+	late := &load.Reading{Start: started.Add(r.Until - min(r.Reading.Width, load.Tick)/2), Tally: r.Reading.Tally}
+	t := &late.Tally
+	late.Workers = []result.WorkerTally{result.WorkerTallyOf(name, t)}
+	late.Workers[0].Late, t.Latency, t.CPU, t.CPUAvailable = true, result.Histogram{}, 0, 0
+	_ = m.latency.AddBinary(r.Latency) // a worker of this protocol has written it
+	m.latency.DrainInto(&t.Latency)
+	m.emit(late)
+}
+
+// next emits the oldest slot, without the workers that are silent. One without a reading is covered by the next.
+func (m *merger) next(started time.Time, silent []string) {
 	s := &slot{}
 	if m.emitted++; len(m.slots) > 0 {
 		if s, m.slots = m.slots[0], m.slots[1:]; len(s.users) == 0 {
@@ -83,7 +104,12 @@ func (m *merger) next(started time.Time) {
 	}
 	m.latency.DrainInto(&t.Latency)
 	m.silences.Hear(s.heard)
-	m.silences.DrainInto(&t.Silences)
+	if m.open = len(silent) > 0; !m.open {
+		m.silences.DrainInto(&t.Silences)
+	}
+	for _, name := range silent {
+		s.Workers = append(s.Workers, result.WorkerTally{Name: name, Silent: true})
+	}
 	s.Lost, m.losses = m.losses, nil
 	m.emit(&s.Reading)
 }

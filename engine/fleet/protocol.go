@@ -14,7 +14,7 @@ import (
 )
 
 // Protocol changes whenever a message does, or the meaning of a plan.
-const Protocol = 1
+const Protocol = 2
 
 const (
 	streamName = "PERFLAB"
@@ -27,6 +27,7 @@ func callsOf(worker string) string { return "perflab.worker." + worker }
 // subjects are those of one test.
 type subjects string
 
+// pulse says that the coordinator lives, and lists the workers that it has given up.
 func (s subjects) pulse() string   { return "perflab.test." + string(s) + ".pulse" }
 func (s subjects) bundle() string  { return "perflab.test." + string(s) + ".bundle" }
 func (s subjects) orders() string  { return "perflab.log." + string(s) + ".orders" }
@@ -100,6 +101,7 @@ const (
 	start      verb = "start"
 	stop       verb = "stop"
 	finish     verb = "finish"
+	abandon    verb = "abandon" // the set-up
 	disconnect verb = "disconnect"
 	release    verb = "release"
 )

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"perflab/analysis/result"
@@ -19,23 +18,37 @@ type round struct {
 	stopped bool
 	merger  merger
 	outcome load.Outcome
+	// outage is how long NATS has been out of reach.
+	outage time.Duration
 }
+
+const (
+	// silentAfter is how long the figures wait for a worker. Its intervals wait until it is back or lost.
+	silentAfter = 5 * pulseEvery
+	fellSilent  = "it fell silent"
+)
 
 type part struct {
 	*member
 	share       float64
 	ready, done bool
+	// missed says that it went before its part was done.
+	missed bool
 	// until is how far it has reported, and slot the merger's that it has reached.
 	until time.Duration
 	slot  int
+	// stalled and woke bound its last reading that was far too wide, as after its machine was paused.
+	stalled, woke time.Duration
 }
 
 func (f *Fleet) newRound(emit func(*load.Reading), shareOf func(load.Share) float64) *round {
 	f.round++
 	r := &round{fleet: f, parts: map[int]*part{}, merger: merger{emit: emit}}
 	for i, m := range f.members {
-		if share := shareOf(load.Share{Index: i, Of: len(f.members)}); share > 0 && !m.lost {
-			r.parts[i], m.heard = &part{member: m, share: share}, time.Now()
+		if share := shareOf(load.Share{Index: i, Of: len(f.members)}); share > 0 {
+			if r.parts[i] = (&part{member: m, share: share}); m.gone != "" {
+				r.lose(i, m.gone)
+			}
 		}
 	}
 	return r
@@ -55,28 +68,15 @@ func (r *round) play(ctx context.Context) load.Outcome {
 	f, cancelled := r.fleet, ctx.Done()
 	ticks := time.NewTicker(pulseEvery)
 	defer ticks.Stop()
-	for connected := time.Now(); r.anyAtWork(func(*part) bool { return true }); {
+	for r.anyAtWork(func(*part) bool { return true }) {
 		select {
 		case report := <-f.reports:
 			r.take(report)
 		case <-cancelled:
 			cancelled = nil
 			r.stop()
-		case now := <-ticks.C:
-			// An outage of NATS itself is no fault of the workers, and after it they get their time again.
-			patience := f.Patience.filled().Worker
-			if f.link.IsConnected() {
-				connected = now
-			}
-			for _, p := range r.parts {
-				if outage := now.Sub(connected); outage > 2*patience {
-					r.lose(p, "the coordinator could not reach NATS")
-				} else if outage > 0 {
-					p.heard = now
-				} else if now.Sub(p.heard) > patience && len(f.reports) == 0 {
-					r.lose(p, "it fell silent")
-				}
-			}
+		case <-ticks.C:
+			r.listened(f.link.IsConnected())
 		}
 		if r.started.IsZero() && !r.stopped && !r.anyAtWork(func(p *part) bool { return !p.ready }) {
 			f.order(order{Verb: start})
@@ -84,19 +84,46 @@ func (r *round) play(ctx context.Context) load.Outcome {
 		}
 		r.emitWhole()
 	}
-	for r.merger.pending() > 0 || r.merger.emitted == 0 || len(r.merger.losses) > 0 {
-		r.merger.next(cmp.Or(r.started, time.Now()))
+	for r.merger.pending() > 0 || r.merger.emitted == 0 || len(r.merger.losses) > 0 || r.merger.open {
+		r.merger.next(cmp.Or(r.started, time.Now()), nil)
 	}
-	if !slices.ContainsFunc(f.members, func(m *member) bool { return !m.lost }) {
+	if f.survivor() < 0 {
 		r.outcome.Error = result.Errorf(result.CodeAborted, "every worker was lost").WithFix("Check NATS and the workers, and repeat the test.")
 	}
 	return r.outcome
 }
 
-// emitWhole hands on the slots that every worker which is still at work has reported on.
+// listened counts silence in ticks and not by the clock, so that a stall of the coordinator is not held against the workers.
+// Nor is an outage of NATS, after which they get their time again.
+func (r *round) listened(connected bool) {
+	f, patience := r.fleet, r.fleet.Patience.filled().Worker
+	if r.outage += pulseEvery; connected {
+		r.outage = 0
+	}
+	for i, m := range f.members {
+		switch m.quiet += pulseEvery; {
+		case m.gone != "":
+		case r.outage > 2*patience:
+			r.lose(i, "the coordinator could not reach NATS")
+		case !connected:
+			m.quiet = 0
+		case m.quiet > patience && len(f.reports) == 0:
+			r.lose(i, fellSilent)
+		}
+	}
+}
+
+// emitWhole hands on the slots that every worker which is still at work has reported on, unless it is silent.
 func (r *round) emitWhole() {
-	for r.merger.pending() > 0 && !r.anyAtWork(func(p *part) bool { return p.slot <= r.merger.emitted }) {
-		r.merger.next(cmp.Or(r.started, time.Now()))
+	behind := func(p *part) bool { return p.slot <= r.merger.emitted }
+	for r.merger.pending() > 0 && !r.anyAtWork(func(p *part) bool { return behind(p) && (p.quiet < silentAfter || r.started.IsZero()) }) {
+		var silent []string
+		for _, p := range r.parts {
+			if !p.done && behind(p) {
+				silent = append(silent, p.Name)
+			}
+		}
+		r.merger.next(cmp.Or(r.started, time.Now()), silent)
 	}
 }
 
@@ -113,23 +140,26 @@ func (r *round) take(report report) {
 		return // it has been counted
 	}
 	m, p := f.members[report.Worker], r.parts[report.Worker]
-	m.reported, m.heard = report.Number, time.Now()
-	if p == nil {
-		m.lost = m.lost || report.Gone != ""
-		return
+	if report.Number > m.reported+1 && m.gone == "" {
+		r.lose(report.Worker, "some of its reports never arrived")
 	}
-	if report.Gone != "" {
-		r.lose(p, result.Clip(report.Gone, 100))
+	if m.reported, m.quiet = report.Number, 0; report.Gone != "" && m.gone == "" {
+		r.lose(report.Worker, result.Clip(report.Gone, 100))
 	}
-	if report.Round != f.round {
+	if p == nil || report.Round != f.round {
 		return
 	}
 	if p.ready = p.ready || report.Ready; report.Reading != nil {
-		p.until = max(p.until, report.Until)
+		if p.until = max(p.until, report.Until); report.Reading.Width > silentAfter {
+			p.stalled, p.woke = report.Until-report.Reading.Width, report.Until
+		}
 		p.slot = r.merger.add(m.Name, report, p.slot, cmp.Or(r.started, time.Now()))
 	}
-	if p.lost && report.Reading != nil { // its link is back, and it has told what it sent meanwhile
-		r.noteLoss(p, "it was cut off")
+	if p.missed && report.Reading != nil { // it is back, and has told what it sent meanwhile
+		if m.gone == fellSilent {
+			m.gone = "it was cut off"
+		}
+		r.noteLoss(p)
 	}
 	if o := report.Outcome; o != nil {
 		p.done = true
@@ -142,14 +172,20 @@ func (r *round) take(report report) {
 	}
 }
 
-func (r *round) lose(p *part, reason string) {
-	if !p.done {
-		p.done, p.lost = true, true
-		r.noteLoss(p, reason)
+// lose gives a worker up. One that has no work in this round is missed by the next that has some for it.
+func (r *round) lose(worker int, reason string) {
+	r.fleet.giveUp(r.fleet.members[worker], reason)
+	if p := r.parts[worker]; p != nil && !p.done {
+		p.done, p.missed = true, true
+		r.noteLoss(p)
 	}
 }
 
-func (r *round) noteLoss(p *part, reason string) {
+func (r *round) noteLoss(p *part) {
+	from := p.until
+	if p.woke > 0 && p.until-p.woke < 2*silentAfter { // it woke only to leave
+		from = p.stalled
+	}
 	r.outcome.Measured = max(r.outcome.Measured, p.until)
-	r.merger.losses = append(r.merger.losses, result.Loss{Worker: p.Name, SharePct: 100 * p.share, From: result.SecondsOf(p.until), Reason: reason})
+	r.merger.losses = append(r.merger.losses, result.Loss{Worker: p.Name, SharePct: 100 * p.share, From: result.SecondsOf(from.Round(time.Millisecond)), Reason: p.gone})
 }

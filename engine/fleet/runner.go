@@ -15,15 +15,15 @@ type Runner struct {
 	fleet *Fleet
 	plan  int
 	// setUps counts the steps that run once before the load, until they have.
-	setUps int
-	joined bool
+	setUps            int
+	joined, tearsDown bool
 }
 
 // Runner adds a plan that has its Bundle. All are added before any is sent.
 func (f *Fleet) Runner(p *plan.Plan) *Runner {
 	f.plans = append(f.plans, p.Bundle)
 	once := slices.DeleteFunc(slices.Clone(p.Steps), func(s plan.Step) bool { return s.Part != result.SetUp || s.PerUser })
-	return &Runner{fleet: f, plan: len(f.plans) - 1, setUps: len(once)}
+	return &Runner{fleet: f, plan: len(f.plans) - 1, setUps: len(once), tearsDown: slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Part == result.TearDown })}
 }
 
 // setUp has the first worker send the steps that run once, and hands what they took to the others.
@@ -35,6 +35,7 @@ func (r *Runner) setUp(ctx context.Context, timeout time.Duration) *result.Error
 	r.joined = true
 	taken, problem := f.link.ask(ctx, f.members[0].presence, call{Test: f.test, Plan: r.plan, SetUp: timeout}, callPatience+time.Duration(r.setUps)*timeout)
 	if problem != nil {
+		f.order(order{Verb: abandon, Plan: r.plan})
 		return problem
 	}
 	return f.askAll(ctx, callPatience, func(int) call { return call{Plan: r.plan, Join: taken.Session} })
@@ -50,7 +51,7 @@ func (r *Runner) Run(ctx context.Context, l result.Load, emit func(*load.Reading
 		return load.Outcome{Error: problem}
 	}
 	round := f.newRound(emit, func(s load.Share) float64 {
-		_, share := Divide(l, s)
+		_, share := Divide(l, s, false)
 		return share
 	})
 	f.order(order{Verb: prepare, Plan: r.plan, Load: &l})
@@ -58,17 +59,23 @@ func (r *Runner) Run(ctx context.Context, l result.Load, emit func(*load.Reading
 }
 
 // Finish has every worker tear its users down, and then one of them send the steps that run once.
+// The reading's Lost are those whose tear-down is unknown.
 func (r *Runner) Finish() *load.Reading {
 	f, all := r.fleet, &load.Reading{Start: time.Now()}
+	add := func(reading *load.Reading) {
+		if all.Tally.Merge(&reading.Tally); r.tearsDown {
+			all.Lost = append(all.Lost, reading.Lost...)
+		}
+	}
 	for _, leading := range []bool{false, true} {
-		lead := slices.IndexFunc(f.members, func(m *member) bool { return !m.lost })
+		lead := f.survivor()
 		if lead < 0 || f.problem != nil {
 			break
 		}
 		if !leading {
 			lead = -1
 		}
-		round := f.newRound(func(reading *load.Reading) { all.Tally.Merge(&reading.Tally) }, func(load.Share) float64 { return 1 })
+		round := f.newRound(add, func(load.Share) float64 { return 1 })
 		round.started = time.Now()
 		f.order(order{Verb: finish, Plan: r.plan, Lead: lead})
 		round.play(context.Background())

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"sync"
 
@@ -21,6 +23,8 @@ import (
 
 // largestParcel bounds a test's plans with their files.
 const largestParcel = 512 << 20
+
+const justTaken = "it has just taken another test"
 
 // Worker sends load for any coordinator on its NATS, one test at a time.
 type Worker struct {
@@ -114,7 +118,7 @@ func (w *Worker) claim(ctx context.Context, test subjects, c *claim) error {
 	}
 	w.mu.Unlock()
 	if !free {
-		return result.Errorf(result.CodeConflict, "it has just taken another test").WithFix("Try again once that has ended, or start more workers.")
+		return result.Errorf(result.CodeConflict, justTaken).WithFix("Try again once that has ended, or start more workers.")
 	}
 	leave := func() {
 		w.mu.Lock()
@@ -157,6 +161,7 @@ func (w *Worker) newJob(ctx context.Context, test subjects, c *claim) (*job, err
 		}
 		plans = append(plans, compiled)
 	}
+	j.plans = plans
 	network := w.Network
 	if p.Confined {
 		network = confined(network, plans)
@@ -180,7 +185,7 @@ func (w *Worker) fetch(ctx context.Context, test subjects, size int) (p parcel, 
 		ctx, cancel := context.WithTimeout(ctx, 3*callPatience)
 		piece, err := w.link.RequestWithContext(ctx, test.bundle(), []byte(strconv.Itoa(len(packed))))
 		if cancel(); err != nil || len(piece.Data) == 0 {
-			return p, fmt.Errorf("it broke off after %d bytes: %w", len(packed), err)
+			return p, fmt.Errorf("it broke off after %d bytes: %w", len(packed), cmp.Or(err, io.ErrUnexpectedEOF))
 		}
 		packed = append(packed, piece.Data...)
 	}
