@@ -97,7 +97,9 @@ func (l *Lab) start(ctx context.Context, caller Caller, g *guard.Guard, r result
 	}
 	return present(l.jobs.Start(r, func(ctx context.Context, r result.Result, journal *job.Journal) result.Result {
 		g.Approve() // a job that had to wait runs only if it was allowed
-		return l.withLogs(ctx, caller, work(ctx, r, journal))
+		bounded, cancel := g.Bound(ctx, r.Load)
+		defer cancel()
+		return l.withLogs(ctx, caller, work(bounded, r, journal))
 	}))
 }
 
