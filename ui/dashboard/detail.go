@@ -169,7 +169,7 @@ func (s *shared) figures(r result.Result) []string {
 			continue
 		}
 		lines := []string{""}
-		for _, line := range squeezed(strings.Split(narrowSteps(paragraph, r.Breakdown, width), "\n"), width) {
+		for _, line := range squeezed(strings.Split(narrowWorkers(narrowSteps(paragraph, r.Breakdown, width), r.Workers, width), "\n"), width) {
 			lines = append(lines, s.styledLine(line, width)...)
 		}
 		if prose || strings.HasPrefix(paragraph, "Thresholds") || strings.HasPrefix(paragraph, "Failed") || strings.HasPrefix(paragraph, "Slowest") {

@@ -112,6 +112,12 @@ var (
 		return nil
 	}}
 	requestFields = []fieldKind{
+		{label: "Workers", placeholder: "none: this machine sends", only: func(f *formScreen) bool { return f.lab.HasNATS() }, apply: func(e *entry, text string) (err error) {
+			if e.request.Workers, err = strconv.Atoi(text); err != nil || e.request.Workers < 0 {
+				return result.Invalidf("%q is not a number of workers", text).WithFix("Write it like 3, or leave it empty.")
+			}
+			return nil
+		}},
 		{label: "Method", placeholder: "GET, or POST with a body", only: unplanned, apply: func(e *entry, text string) error { e.request.Method = text; return nil }},
 		{label: "Header", placeholder: "none, or such as Authorization: Bearer ${TOKEN}", apply: func(e *entry, text string) error {
 			if e.request.Headers = []string{text}; !strings.Contains(text, ":") {

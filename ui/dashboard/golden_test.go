@@ -22,6 +22,7 @@ var update = flag.Bool("update", false, "write the golden files anew")
 
 func TestMain(m *testing.M) {
 	time.Local = time.UTC
+	_ = os.Unsetenv("NATS_URL") // it would add a field to the forms
 	os.Exit(m.Run())
 }
 

@@ -24,14 +24,14 @@ var stepLayout = map[string]struct{ width, from int }{
 	"baseline": {9, 0}, "candidate": {9, 0}, "change": {8, 0}, "errors": {15, 70},
 }
 
-// partLines has a result's streams and steps. The steps get half of the room, and all that the charts can spare.
+// partLines has a result's streams, steps and workers. The steps get half of the room, and all that the charts can spare. The workers get what the charts can spare after that.
 func (s *shared) partLines(d *detail, room int) []string {
 	const chartRoom = 14
 	if d.Status == result.Failed {
 		return nil
 	}
 	lines := s.streamLines(d.Run)
-	if room -= len(lines); d.Comparison != nil {
+	if room -= len(lines) + min(len(d.Workers), 1); d.Comparison != nil {
 		room -= len(s.changeRows(d))
 	}
 	most := max(room/2, room-chartRoom)
@@ -39,7 +39,9 @@ func (s *shared) partLines(d *detail, room int) []string {
 		most = max(most, min(room, chartRoom/2))
 	}
 	steps := s.stepLines(d.Result, most)
-	if lines = append(lines, steps...); len(lines) > 0 && room-len(steps) > chartRoom {
+	room -= len(steps)
+	workers := s.workerLines(d.Result, room+1-chartRoom)
+	if lines = slices.Concat(lines, steps, workers); len(lines) > 0 && room-max(len(workers)-1, 0) > chartRoom {
 		return append([]string{""}, lines...)
 	}
 	return lines
