@@ -16,11 +16,11 @@ func TestIntervalsWaitForASilentWorkerAndGetItsReports(t *testing.T) {
 		w.add(&result.Segment{}, reading)
 		stored = append(stored, w.settle(result.Interval{Start: start, Width: width, Counts: result.Counts{Sent: sent}}, isLate(reading))...)
 	}
-	for n := range time.Duration(3) {
-		take(n*load.Tick, load.Tick, 1, result.WorkerTally{Name: "b", Silent: true})
+	for n := range 3 {
+		take(time.Duration(n)*load.Tick, load.Tick, 1, result.WorkerTally{Name: "b", Silent: true})
 	}
-	for n := range time.Duration(3) {
-		take(n*load.Tick+load.Tick/2, 0, 10*int64(n), result.WorkerTally{Name: "b", Late: true})
+	for n := range 3 {
+		take(time.Duration(n)*load.Tick+load.Tick/2, 0, 10*int64(n), result.WorkerTally{Name: "b", Late: true})
 	}
 	var r result.Result
 	if w.describe(&r); len(stored) > 0 || !r.Workers[0].Silent {
@@ -28,7 +28,7 @@ func TestIntervalsWaitForASilentWorkerAndGetItsReports(t *testing.T) {
 	}
 	take(3*load.Tick, load.Tick, 31, result.WorkerTally{Name: "b"})
 	for n, i := range stored {
-		if i.Counts.Sent != 10*int64(n)+1 || i.Width != load.Tick {
+		if i.Sent != 10*int64(n)+1 || i.Width != load.Tick {
 			t.Errorf("interval %d is %+v", n, i)
 		}
 	}

@@ -53,6 +53,7 @@ type Fleet struct {
 	givenUp atomic.Pointer[[]int]
 	// alive ends with Release, after which hangUps are called.
 	alive   context.Context
+	end     context.CancelFunc
 	hangUps []func()
 }
 
@@ -171,7 +172,7 @@ func (f *Fleet) open(ctx context.Context) (err error) {
 	}
 	alive, end := context.WithCancel(context.WithoutCancel(ctx))
 	reports := make(chan report, outboxSize)
-	f.alive, f.reports, f.hangUps, f.members = alive, reports, []func(){end}, nil
+	f.alive, f.end, f.reports, f.hangUps, f.members = alive, end, reports, nil, nil
 	f.outbox = newOutbox(alive, f.link, f.test.orders())
 	if err := f.link.ensureStream(ctx); err != nil {
 		return err
@@ -298,15 +299,16 @@ func (f *Fleet) Release() {
 		return
 	}
 	defer f.link.Close()
-	defer time.AfterFunc(patience, f.hangUps[0]).Stop()
+	defer time.AfterFunc(patience, f.end).Stop()
 	if !f.link.IsConnected() && f.survivor() < 0 {
-		f.hangUps[0]()
+		f.end()
 	}
 	f.order(order{Verb: release})
 	f.outbox.flush()
 	if stream, err := f.link.js.Stream(f.alive, streamName); err == nil {
 		_ = stream.Purge(f.alive, jetstream.WithPurgeSubject(f.test.reports())) // otherwise they expire
 	}
+	f.end()
 	for _, hangUp := range f.hangUps {
 		hangUp()
 	}

@@ -55,16 +55,16 @@ type bed struct {
 	paths map[string]int
 }
 
-func newBed(t testing.TB, patience fleet.Patience) *bed {
-	t.Helper()
+func newBed(tb testing.TB, patience fleet.Patience) *bed {
+	tb.Helper()
 	if _, err := exec.LookPath("nats-server"); err != nil {
-		t.Skip("nats-server is not installed")
+		tb.Skip("nats-server is not installed")
 	}
 	addresses, err := testbed.FreeAddresses(1)
-	must(t, err)
-	b := &bed{TB: t, address: addresses[0], dir: t.TempDir(), paths: map[string]int{}}
+	must(tb, err)
+	b := &bed{TB: tb, address: addresses[0], dir: tb.TempDir(), paths: map[string]int{}}
 	b.startNATS()
-	t.Cleanup(b.killNATS)
+	tb.Cleanup(b.killNATS)
 	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		b.mu.Lock()
 		b.paths[r.URL.Path]++
@@ -75,19 +75,19 @@ func newBed(t testing.TB, patience fleet.Patience) *bed {
 			panic(http.ErrAbortHandler)
 		}
 	}))
-	t.Cleanup(target.Close)
+	tb.Cleanup(target.Close)
 	b.url = target.URL
-	b.options = engine.Options{DataDir: t.TempDir(), Patience: patience, Flags: config.Settings{NATS: config.NATS{URL: "nats://" + b.address}}}
+	b.options = engine.Options{DataDir: tb.TempDir(), Patience: patience, Flags: config.Settings{NATS: config.NATS{URL: "nats://" + b.address}}}
 	b.lab, err = engine.Open(b.options)
-	must(t, err)
-	t.Cleanup(func() { must(t, b.lab.Close()) })
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, b.lab.Close()) })
 	return b
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
+func must(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 
@@ -328,7 +328,7 @@ const simulated = 200
 func BenchmarkCoordinator(bench *testing.B) {
 	const length = 20 * time.Second
 	b := newBed(bench, fleet.Patience{})
-	workers := exec.Command(os.Args[0]) //nolint:gosec // this very program
+	workers := exec.Command(os.Args[0])
 	workers.Env = append(os.Environ(), simulateVariable+"="+b.options.Flags.NATS.URL)
 	lifeline, _ := workers.StdinPipe()
 	said, _ := workers.StdoutPipe()
