@@ -112,7 +112,7 @@ func (s *shared) tableLines(t report.Table) []string {
 
 func (s *shared) wrappedTable(t report.Table) (lines []string) {
 	figures, texts := strings.Count(t.Align, "r"), len(t.Align)
-	if slices.Contains(t.Head, "from your") {
+	if slices.ContainsFunc(t.Head, func(title string) bool { return strings.Contains(title, "your") }) { // the callers get a line of their own
 		texts--
 	}
 	rows, leads := t.Rows, report.Table{Align: t.Align[:figures]}
