@@ -11,9 +11,10 @@ import (
 // Seconds is a duration that reads as a number of seconds in JSON.
 type Seconds float64
 
-// Duration converts s.
+// Duration converts s, up to a century either way, so that no number from outside overflows.
 func (s Seconds) Duration() time.Duration {
-	return time.Duration(math.Round(float64(s) * float64(time.Second)))
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(math.Round(float64(min(max(s, -century), century)) * float64(time.Second)))
 }
 
 // Mask stands in for a credential.
@@ -116,11 +117,12 @@ type Load struct {
 
 // ParseSeconds reads "1m30s", or a bare number of seconds.
 func ParseSeconds(text string) (Seconds, error) {
+	const endless = 1e300 // NaN is not below it either
 	text = strings.ReplaceAll(text, " ", "")
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(seconds) < endless {
 		return Seconds(seconds), nil
 	}
-	if days, err := strconv.ParseFloat(strings.TrimSuffix(spelledUnits.Replace(text), "d"), 64); err == nil {
+	if days, err := strconv.ParseFloat(strings.TrimSuffix(spelledUnits.Replace(text), "d"), 64); err == nil && math.Abs(days) < endless {
 		return Seconds(days * 24 * 3600), nil
 	}
 	d, err := time.ParseDuration(spelledUnits.Replace(text))

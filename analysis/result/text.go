@@ -10,7 +10,11 @@ import (
 
 // Text undoes what Windows editors and PowerShell do to a file of text: a byte order mark, and UTF-16 behind one.
 func Text(file []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file) // undecodable bytes are replaced, not refused
+	decoder := unicode.BOMOverride(unicode.UTF8.NewDecoder())
+	if bytes.HasPrefix(file, []byte("\ufeff")) { // behind this mark, BOMOverride would check nothing
+		decoder = unicode.UTF8BOM.NewDecoder()
+	}
+	text, _, _ := transform.Bytes(decoder, file) // undecodable bytes are replaced, not refused
 	return text
 }
 
