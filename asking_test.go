@@ -70,3 +70,16 @@ func TestAskTriesAndRunsAPlan(t *testing.T) {
 	h.asks(0, []string{"--root", h.dir, "run shop.yaml"}, "4 succeeded", "The slowest step is")
 	h.asks(1, []string{"--root", h.dir, "run bad.yaml"}, "Line 3", "Line 4")
 }
+
+func TestWhatIsTypedInTheWrongPlaceIsMasked(t *testing.T) {
+	h := newHome(t)
+	url := h.target() + "/?token=marked7Secret"
+	for _, args := range [][]string{
+		{"ask", "--json", "send 1 request to " + url + ` with header "Authorization: Bearer marked7Secret"`}, {"ask", url},
+		{"show", url}, {"profile", "./x?token=marked7Secret"},
+	} {
+		if o := h.run(args...); strings.Contains(o.stdout+o.stderr, "marked7Secret") || !strings.Contains(o.stdout+o.stderr, "token=") {
+			t.Errorf("%q gave %+v", args, o)
+		}
+	}
+}

@@ -77,7 +77,7 @@ func offersNoProfile(target string, runtime result.Runtime) error {
 	const file = ", and give the file to `perflab profile FILE`."
 	return result.Errorf(result.CodeNotFound, "%s offers no profile", target).WithFix(cmp.Or(map[result.Runtime]string{
 		result.Go: "Import net/http/pprof in it, and serve http.DefaultServeMux on localhost:6060. Under a load test, name any other address with --pprof-url.",
-		result.Node: "Start it with node --inspect, or open its inspector now with kill -USR1 PID. Under a load test, name any port but 9229 with --pprof-url. " +
+		result.Node: "Start it with node --inspect, or open its inspector now with kill -USR1 PID. If its port is not 9229, give its address to a load test with --pprof-url. " +
 			"Or record it from its start, with `perflab profile --prepare RUNTIME`.",
 		result.Python: "Record it with py-spy record -f speedscope -p PID" + file,
 		result.DotNet: "Record it with dotnet-trace collect -p PID --format speedscope" + file,

@@ -110,6 +110,12 @@ func (s service) answers(target plan.Location, paths bool) bool {
 	})
 }
 
+// answering finds the service that a URL belongs to, or gives -1.
+func answering(all []service, url string) int {
+	target, err := plan.ParseURL(url)
+	return slices.IndexFunc(all, func(s service) bool { return err == nil && s.answers(target, true) })
+}
+
 // withLogs adds to a run or a diagnosis what its target's service logged meanwhile.
 func (l *Lab) withLogs(ctx context.Context, caller Caller, r result.Result) result.Result {
 	const flush, patience, most = 300 * time.Millisecond, 8 * time.Second, 5
@@ -117,8 +123,7 @@ func (l *Lab) withLogs(ctx context.Context, caller Caller, r result.Result) resu
 		return r
 	}
 	all, _ := l.services(caller) // faulty settings have stopped the test before it began
-	target, err := plan.ParseURL(r.Request.URL)
-	i := slices.IndexFunc(all, func(s service) bool { return err == nil && s.answers(target, true) })
+	i := answering(all, r.Request.URL)
 	if i < 0 {
 		return r
 	}

@@ -29,6 +29,8 @@ type LogsRequest struct {
 	Since       *result.Seconds
 	From, Until string
 	ResultID    string
+	// AnyTime reads a service's files without a window, which is the only way to lines that have no date.
+	AnyTime bool
 
 	Level, Text string
 	// PatternID asks for a page of that pattern's records.
@@ -133,22 +135,27 @@ func (l *Lab) openLogs(ctx context.Context, caller Caller, req LogsRequest, numb
 	if named {
 		all, err := l.services(caller)
 		if err == nil {
-			r.service, err = findService(all, req.Service)
+			r.service, err = findService(all, cmp.Or(req.Service, l.serviceOfTest(all, req.ResultID)))
 		}
-		if err != nil {
+		if err != nil && l.isFile(caller, req.Service) {
+			req.Files, named = []string{req.Service}, false
+		} else if err != nil {
 			return nil, err
 		}
 	} else if req.Service != "" {
 		return nil, result.Invalidf("both a service and a file were given").WithFix("Give one or the other.")
 	}
 	zone, err := loadZone(cmp.Or(req.Zone, r.service.Zone))
-	if err == nil {
+	if req.AnyTime && named && len(r.service.Files) == 0 {
+		return nil, result.Invalidf("only files can be read without a window").WithFix("Drop --any-time, and use --since.")
+	}
+	if err == nil && !req.AnyTime {
 		r.window, err = l.window(req, zone)
 	}
 	options := logsource.FileOptions{Window: r.window, Zone: zone, Numbered: numbered}
 	switch g := l.policy.For(caller); {
 	case err != nil:
-	case named && r.window.From.IsZero():
+	case named && r.window.From.IsZero() && !req.AnyTime:
 		err = result.Invalidf("the window is missing").WithFix("Add --since, for how far back to read. --from or --result can give it instead.")
 	case named:
 		r.source, err = l.open(ctx, r.service, options, &r.secrets)

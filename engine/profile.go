@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/names"
 	"perflab/analysis/profile"
 	"perflab/analysis/result"
@@ -62,7 +63,7 @@ func (l *Lab) noSuchProfile(caller Caller, path string, why error) error {
 	if r, err := l.store.Get(path); err == nil {
 		return result.Invalidf("%s is a stored result, and no file", r.ID).WithFix("Give its id to `perflab profile ID`.")
 	}
-	problem := result.Errorf(result.CodeNotFound, "cannot read %s: %v", path, why).
+	problem := result.Errorf(result.CodeNotFound, "cannot read %s: %v", mask.Name(path), why).
 		WithFix("Check the path. To record a running program, give `perflab profile TARGET` its pid or its URL with the port. `perflab list` has the ids of results.")
 	siblings, _ := l.policy.For(caller).Glob(filepath.Join(filepath.Dir(path), "*")) // without them there is no suggestion
 	for _, near := range names.Nearest(filepath.Base(path), siblings, func(s string) []string { return []string{filepath.Base(s)} }, 1) {

@@ -119,7 +119,9 @@ func earlierAnswer(old result.Result) []string {
 	case old.Capacity != nil:
 		answer = old.Answer
 	case len(old.Findings) > 0:
-		answer = old.Findings[0].Summary
+		if answer = old.Findings[0].Summary; old.Run != nil {
+			answer += " At best it served " + result.FormatNumber(old.RPS) + " requests a second."
+		}
 	}
 	if answer == "" {
 		return nil

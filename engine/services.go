@@ -40,7 +40,7 @@ func (l *Lab) services(caller Caller) ([]service, error) {
 	return slices.SortedFunc(maps.Values(byName), func(a, b service) int { return strings.Compare(a.name, b.name) }), err
 }
 
-const addServices = "Add one under services: in perflab.yaml, with its files or another source. A person can also start perflab with --demo."
+const addServices = "Give the path of a log file in place of the name, or write perflab.yaml like this: services: {NAME: {files: [app.log]}}. A person can also start perflab with --demo."
 
 // Services lists those whose logs can be read.
 func (l *Lab) Services(caller Caller) (result.Services, error) {
@@ -181,4 +181,22 @@ func (l *Lab) endpoint(ctx context.Context, s service, server config.Server, sec
 	e := logsource.Endpoint{URL: message.Origin.String() + strings.TrimSuffix(message.Target, "/"), Shown: p.Stored.URL}
 	e.Client, e.Header = l.httpClient(s.Guard, p)
 	return e, nil
+}
+
+// serviceOfTest names the service that a result sent its load to, if the settings tell.
+func (l *Lab) serviceOfTest(all []service, ref string) string {
+	r, err := l.store.Get(ref)
+	if err != nil || r.Request == nil {
+		return ""
+	}
+	if i := answering(all, r.Request.URL); i >= 0 {
+		return all[i].name
+	}
+	return ""
+}
+
+// isFile reports whether the caller may read a file of that name. A name without an extension is more likely a mistyped service.
+func (l *Lab) isFile(caller Caller, path string) bool {
+	found, _ := l.policy.For(caller).Glob(path) // what is no pattern names no file
+	return len(found) > 0 && filepath.Ext(path) != ""
 }

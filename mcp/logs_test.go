@@ -47,3 +47,16 @@ func TestGetLogsRefusesWithTheFix(t *testing.T) {
 		t.Errorf("without the demo, got %s", r.text)
 	}
 }
+
+func TestGetLogsReadsAFileWithoutDates(t *testing.T) {
+	t.Parallel()
+	s := newBench(t, mcp.Options{}).session(t)
+	if r := s.call("get_logs", `{"service_name":"testdata/express.log","minutes_ago":15}`); r.isError || !strings.Contains(r.text, "by adding any_time=true") {
+		t.Errorf("within a window it gives %s", r.text)
+	}
+	r := s.call("get_logs", `{"file":"testdata/express.log","any_time":true}`)
+	logs := decode[result.Logs](t, r.structured)
+	if logs.Records != 4 || logs.RootCause == nil || logs.RootCause.Frame != "/app/search.js:12:7" || !strings.Contains(logs.NextStep, `service_name="testdata/express.log", any_time=true`) {
+		t.Errorf("whole it gives %s", r.text)
+	}
+}

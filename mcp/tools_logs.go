@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,11 +26,12 @@ var listServices = tool[struct{}]{
 }
 
 type logsArgs struct {
-	Service   string   `json:"service_name" also:"service name" about:"The service, as the person named it."`
+	Service   string   `json:"service_name" also:"service name file path" about:"The service, as the person named it, or a log file in the project."`
 	Minutes   *minutes `json:"minutes_ago" example:"15" also:"minutes last_minutes window_minutes" about:"How many minutes back to read, such as 15. Required unless start or result_id is given."`
 	Start     string   `json:"start" also:"from start_time" about:"Or the window's start, in RFC 3339."`
 	End       string   `json:"end" also:"until to end_time" about:"Its end. Default now."`
 	ResultID  string   `json:"result_id" about:"Or a test whose time span to read."`
+	AnyTime   bool     `json:"any_time" option:"true" about:"Read its files whole."`
 	Level     string   `json:"level" also:"min_level" enum:"trace debug info warn error fatal" about:"Only this level and above. Leave out to find a cause."`
 	Text      string   `json:"text" also:"search query contains" about:"Only records with this text."`
 	PatternID string   `json:"pattern_id" also:"pattern" about:"Page through this pattern's records."`
@@ -42,7 +44,7 @@ var getLogs = tool[logsArgs]{
 		"patterns and slow SQL. Do not load-test for this. Answer from root_cause; null means no incident.",
 	run: func(c *call, args logsArgs) (answer, error) {
 		req := engine.LogsRequest{
-			Service: args.Service, From: args.Start, Until: args.End, ResultID: args.ResultID,
+			Service: args.Service, From: args.Start, Until: args.End, ResultID: args.ResultID, AnyTime: args.AnyTime,
 			Level: args.Level, Text: args.Text, PatternID: args.PatternID, Offset: args.Offset,
 		}
 		if args.Minutes != nil {
@@ -56,8 +58,11 @@ var getLogs = tool[logsArgs]{
 		}
 		words := vocabulary
 		words.Records = func(l result.Logs, patternID string, offset int) string {
-			text := fmt.Sprintf("get_logs(service_name=%q, start=%q, end=%q, pattern_id=%q, offset=%d",
-				l.Service, l.From.Format(time.RFC3339Nano), l.Until.Format(time.RFC3339Nano), patternID, offset)
+			window := fmt.Sprintf("start=%q, end=%q", l.From.Format(time.RFC3339Nano), l.Until.Format(time.RFC3339Nano))
+			if l.From.IsZero() {
+				window = "any_time=true"
+			}
+			text := fmt.Sprintf("get_logs(service_name=%q, %s, pattern_id=%q, offset=%d", cmp.Or(l.Service, result.Clip(args.Service, 200)), window, patternID, offset)
 			if args.Level != "" { // the filters decide which patterns there are
 				text += fmt.Sprintf(", level=%q", args.Level)
 			}

@@ -16,7 +16,7 @@ var vocabulary = report.Vocabulary{
 	Run: "run_load_test", Wait: `check_status(result_id="%s")`, Stop: `stop_test(result_id="%s")`, Show: `check_status(result_id="%s")`,
 	Rerun: `rerun_test(result_id="%s")`, Report: `generate_report(result_ids=["%s"])`, NextPage: "list_results(offset=%d)",
 	Diagnose: "diagnose_endpoint", Longer: "compare_endpoints on both URLs with duration_seconds=%g",
-	Compare: "compare_before_after", View: `analyze_profile(result_id="%s", view="%s")`,
+	Logs: "get_logs", AnyTime: "any_time=true", Compare: "compare_before_after", View: `analyze_profile(result_id="%s", view="%s")`,
 	Callers: func(id, function string) string {
 		return fmt.Sprintf("analyze_profile(result_id=%q, function=%q)", id, function)
 	},
@@ -34,7 +34,7 @@ var spellings = map[string]string{
 	"--kind": "kind", "--status": "status", "--limit": "limit", "--offset": "offset",
 	"--name": "name", "--tag": "tags", "--metric": "metric", "--margin": "margin_pct", "--format": "format", "--url": "url", "--block": "block_seconds",
 	"--pid": "pid", "--metrics": "metrics_url", "--slo": "slo", "--baseline": "baseline_id", "--max-rate": "max_rate", "--step": "step_seconds",
-	"--since": "minutes_ago", "--from": "start", "--until": "end", "--result": "result_id", "--level": "level", "--pattern": "pattern_id",
+	"--any-time": "any_time", "--since": "minutes_ago", "--from": "start", "--until": "end", "--result": "result_id", "--level": "level", "--pattern": "pattern_id",
 	"--workers": "workers", "--plan": "plan", "--base-url": "url", "--dry-run": "dry_run=true",
 	"--all-methods": "all_methods=true", "--all-hosts": "all_hosts=true", "--only": "only=TEXT",
 	"--view": "view", "--function": "function", "--heap": "heap_dump=true", "--sql": "sql=true", "--prepare": "runtime", "--profile": "profile=true", "--pprof-url": "pprof_url",

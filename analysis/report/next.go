@@ -16,6 +16,8 @@ type Vocabulary struct {
 	Callers func(id, function string) string
 	// Longer has a %g for the seconds a side.
 	Longer string
+	// Logs reads those of a service, and AnyTime makes that do without a window.
+	Logs, AnyTime string
 	// NextPage has a %d for the offset.
 	NextPage string
 	// Records asks for a page of one pattern's records.
@@ -27,7 +29,7 @@ var Commands = Vocabulary{
 	Run: "`perflab run URL`", Wait: "`perflab show %s`", Stop: "`perflab stop %s`", Show: "`perflab show %s`",
 	Rerun: "`perflab rerun %s`", Report: "`perflab report %s`", NextPage: "`perflab list --offset %d`",
 	Diagnose: "`perflab diagnose`", Longer: "`perflab compare` on both URLs with `-d %gs`",
-	Compare: "`perflab compare`", View: "`perflab profile %s --view %s`",
+	Logs: "`perflab logs`", AnyTime: "--any-time", Compare: "`perflab compare`", View: "`perflab profile %s --view %s`",
 	Callers: func(id, function string) string {
 		c := commandLine{"perflab", "profile", id}
 		c.option("--function", function)
@@ -69,6 +71,10 @@ func NextStep(r result.Result, v Vocabulary) string {
 		return "To raise it, follow the first finding's advice, and then check the effect with " + with(v.Rerun) + "."
 	case r.Capacity != nil && !r.AtLeast:
 		return "To find out what holds it there, use " + v.Diagnose + " on the same URL."
+	case r.Run != nil && r.Logged == nil && len(r.Findings) > 0 && r.Findings[0].Cause == result.CauseErrors && mostly5xx(r.Run):
+		return "The server's log says why it fails: give its service or its file to " + v.Logs + "."
+	case r.Comparison != nil && (r.Verdict == result.Faster || r.Verdict == result.Equivalent):
+		return "Share it with " + with(v.Report) + "."
 	case r.Profile != nil && r.Comparison == nil:
 		return nextOfProfile(r, v) + " After a change, measure its effect with " + with(v.Rerun) + "."
 	case r.Run != nil && r.Comparison == nil && r.Latency != nil && r.Latency.P99 >= 100 && (len(r.Findings) == 0 || r.Findings[0].Severity != result.High):
@@ -82,6 +88,16 @@ func NextStep(r result.Result, v Vocabulary) string {
 	default:
 		return "After a change to the server, measure its effect with " + with(v.Rerun) + "."
 	}
+}
+
+func mostly5xx(run *result.Run) bool {
+	var count int64
+	for status, n := range run.Statuses {
+		if status >= 500 {
+			count += n
+		}
+	}
+	return 2*count > run.Failed
 }
 
 // NextStepOfList says what to do with a page of results that starts at offset.
@@ -108,7 +124,7 @@ func NextStepOfLogs(l result.Logs, paged bool, offset int, v Vocabulary) string 
 	case len(l.SlowSQL) > 0:
 		return "Run EXPLAIN on the first statement of the slow SQL, which took the most time in all."
 	case l.Records == 0 && l.Undated > 0 && l.Oldest.IsZero():
-		return "No line has a date, so none lies in a window. Have the logger write dates. A person can read the file whole, with --file and no window."
+		return "No line has a date, so none lies in a window. Read the log whole, by adding " + v.AnyTime + "."
 	case l.Records == 0 && l.From.IsZero():
 		return "There is no such record. Check the file, and the filters."
 	case l.Records == 0:

@@ -28,6 +28,9 @@ func describe(p page, record result.Record) {
 	p.heading(r.Target, subtitle(r))
 	// Where nothing succeeded, the error says it all.
 	brief := r.Status == result.Failed && (r.Run == nil || r.Succeeded == 0)
+	if r.Run != nil && r.Comparison != nil && r.Conclusion != "" && !brief { // it is what a rerun was made for
+		p.conclusion(r.Verdict, r.Conclusion)
+	}
 	if r.Run != nil {
 		facts := runFacts(r.Run)
 		if text := DescribeIterations(r.Iterations); text != "" {
@@ -50,10 +53,10 @@ func describe(p page, record result.Record) {
 		p.section("", sidesTable(r.Comparison))
 		p.section("", ChangeTable(r.Comparison))
 		p.section("", StepChangeTable(r.Comparison))
-		if r.Conclusion != "" {
-			p.conclusion(r.Verdict, r.Conclusion)
-		}
 		if r.Run == nil {
+			if r.Conclusion != "" {
+				p.conclusion(r.Verdict, r.Conclusion)
+			}
 			p.detail(record)
 			p.section("Failed on the baseline", sampleTable(r.Baseline.Errors, true))
 			p.section("Failed on the candidate", sampleTable(r.Candidate.Errors, true))
@@ -147,7 +150,11 @@ func DescribeAsked(r result.Result) string {
 	case r.Load == nil:
 		return ""
 	case r.Kind == result.KindDiagnosis:
-		return "up to " + result.Plural(r.Load.Users, "user") + describeObjective(r.Objective)
+		users := r.Load.Users
+		if len(r.Curve) > 0 && !r.Status.Active() {
+			users = slices.MaxFunc(r.Curve, func(a, b result.Step) int { return a.Users - b.Users }).Users
+		}
+		return "up to " + result.Plural(users, "user") + describeObjective(r.Objective)
 	case r.Kind == result.KindCapacity:
 		return "fixed rates" + describeObjective(r.Objective)
 	case r.Kind != result.KindComparison:

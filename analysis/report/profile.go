@@ -109,7 +109,7 @@ func describePrepared(p page, prepared *result.Prepared) {
 }
 
 func hotspotTable(spots []result.Hotspot, callers bool) Table {
-	t := Table{Head: []string{"self", "total", "function"}, Align: "rrl"}
+	t := Table{Head: []string{"self", "total", "function (its hottest line)"}, Align: "rrl"}
 	if callers = callers && slices.ContainsFunc(spots, func(h result.Hotspot) bool { return h.Caller != nil }); callers {
 		t.Head, t.Align = append(t.Head, "called from (your code)"), t.Align+"l"
 	}

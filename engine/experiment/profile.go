@@ -39,6 +39,9 @@ func (s *sequence) whileRecording(source recorder.Source, length result.Seconds,
 	}
 	from := began.Sub(s.start)
 	recording.Requests = result.SentBetween(s.intervals, from, from+recording.Duration.Duration())
+	if recording.Runtime == result.Node {
+		s.scaleToCPU(recording, from)
+	}
 	var q profile.Question
 	if i := slices.IndexFunc(views, func(v result.View) bool { return slices.Contains(profile.Views(recording), v) }); i >= 0 {
 		q.View = views[i]
@@ -48,6 +51,22 @@ func (s *sequence) whileRecording(source recorder.Source, length result.Seconds,
 	r.Heaviest = nil
 	s.recording = recording.Pack()
 	s.journal.AddRecording(s.recording)
+}
+
+// scaleToCPU corrects a profile of V8, which goes on counting while a busy machine keeps its process from running.
+func (s *sequence) scaleToCPU(r *result.Recording, from time.Duration) {
+	var used result.Usage
+	for _, i := range s.intervals {
+		if i.Start >= from && i.Start+i.Width <= from+r.Duration.Duration() {
+			used.Merge(i.Usage)
+		}
+	}
+	if t := profile.NewTree(r, result.MeasureCPU); t != nil && t.Unit == result.Nanoseconds && used.CPU > 0 {
+		share := min(used.Cores()*float64(r.Duration.Duration())/float64(t.Total), 1)
+		for n, weight := range t.Self {
+			t.Self[n] = int64(share * float64(weight))
+		}
+	}
 }
 
 func noProfile(err error) string {

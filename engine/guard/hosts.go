@@ -82,8 +82,13 @@ func (l allowList) permits(host string, to netip.AddrPort) bool {
 	if slices.ContainsFunc(l, func(a allowed) bool { return a.network.Contains(addr) && (a.port == 0 || a.port == to.Port()) }) {
 		return true
 	}
-	// Whoever controls an allowed name must not be able to point it at a cloud's metadata service.
-	return l.names(host, to.Port()) && !addr.IsLinkLocalUnicast()
+	return l.names(host, to.Port()) && !metadata(addr)
+}
+
+// metadata reports where clouds have their metadata services, at which whoever controls an allowed name must not be able to point it.
+func metadata(addr netip.Addr) bool {
+	// Those of AWS and Google over IPv6, of Alibaba Cloud and of Azure's host agent are not link-local.
+	return addr.IsLinkLocalUnicast() || slices.Contains([]string{"fd00:ec2::254", "fd20:ce::254", "100.100.100.200", "168.63.129.16"}, addr.WithZone("").String())
 }
 
 func (g *Guard) notAllowed(host string) *result.Error {
@@ -122,7 +127,7 @@ func (g *Guard) Approve() { g.approved.Store(true) }
 
 func (g *Guard) allowedByPerson(host string, to netip.AddrPort) bool {
 	addr := to.Addr().Unmap()
-	return g.approved.Load() && (!addr.IsLinkLocalUnicast() || host == addr.String()) &&
+	return g.approved.Load() && (!metadata(addr) || host == addr.String()) &&
 		slices.ContainsFunc(g.pending, func(o wire.Origin) bool { return o.Host == host && o.Port == to.Port() })
 }
 

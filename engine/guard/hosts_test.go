@@ -18,6 +18,7 @@ func TestAllowEntries(t *testing.T) {
 		{"api.test", "sub.api.test", server, 81, false},
 		{"api.test", "api.test", "169.254.7.7", 81, false},
 		{"api.test", "api.test", "fe80::7%lo", 81, false},
+		{"api.test", "api.test", "fd00:ec2::254", 81, false},
 		{"api.test:80", "api.test", server, 80, true},
 		{"api.test:80", "api.test", server, 81, false},
 		{"api.test:80/", "api.test", server, 81, false},

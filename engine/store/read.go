@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 )
 
@@ -37,7 +38,7 @@ func find(q querier, ref string) (int64, error) {
 	case ref == Latest:
 		return 0, result.Errorf(result.CodeNotFound, "there is no result yet").WithFix("Make one first, with `perflab run`.")
 	default:
-		return 0, result.Errorf(result.CodeNotFound, "there is no result %q", result.Clip(ref, 80)).WithFix(listFix)
+		return 0, result.Errorf(result.CodeNotFound, "there is no result %q", result.Clip(mask.Name(ref), 80)).WithFix(listFix)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	openai "github.com/sashabaranov/go-openai"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 )
 
@@ -69,8 +70,10 @@ func (m *chat) Next(ctx context.Context, c *Conversation) (Turn, error) {
 		return Turn{}, m.door.problem(result.CodeRejected, checkBaseURL, m.door.host+" answered without a message", "")
 	}
 	choice := reply.Choices[0]
+	var secrets mask.Masker
+	secrets.Learn(m.door.key)
 	turn := Turn{
-		Text:   strings.TrimSpace(cmp.Or(choice.Message.Content, choice.Message.Refusal)),
+		Text:   secrets.Echoes(strings.TrimSpace(cmp.Or(choice.Message.Content, choice.Message.Refusal))),
 		Tokens: max(reply.Usage.TotalTokens, reply.Usage.PromptTokens+reply.Usage.CompletionTokens),
 	}
 	for _, call := range choice.Message.ToolCalls {

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 )
 
@@ -67,7 +69,30 @@ type Call struct {
 }
 
 // Brief is the call in one line.
-func (call Call) Brief() string { return call.Tool + " " + result.Clip(string(call.Arguments), 500) }
+func (call Call) Brief() string {
+	return call.Tool + " " + result.Clip(string(call.masked().Arguments), 500)
+}
+
+func (call Call) masked() Call {
+	text := mask.Prose(string(call.Arguments))
+	if call.Arguments = json.RawMessage(text); !json.Valid(call.Arguments) {
+		call.Arguments = result.JSON(text)
+	}
+	return call
+}
+
+// Masked is a copy without the credentials that the person or the model wrote. The server has masked its own part.
+func (c *Conversation) Masked() *Conversation {
+	shown := *c
+	shown.Question, shown.Turns = mask.Prose(c.Question), slices.Clone(c.Turns)
+	for i, turn := range c.Turns {
+		shown.Turns[i].Calls = nil
+		for _, call := range turn.Calls {
+			shown.Turns[i].Calls = append(shown.Turns[i].Calls, call.masked())
+		}
+	}
+	return &shown
+}
 
 // Reason says in one line why the call failed.
 func (call Call) Reason() string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"perflab/analysis/mask"
 	"perflab/analysis/result"
 	"perflab/mcp/agent/question"
 	"perflab/mcp/agent/reply"
@@ -57,7 +58,7 @@ func (in *inquiry) run() *Turn {
 	s := best(in.skills, q, names != nil)
 	switch {
 	case s == nil && len(q.URLs) == 1 && !q.Forbids:
-		return in.ask(in.say.WhatOf(q.URLs[0]))
+		return in.ask(in.say.WhatOf(mask.Name(q.URLs[0])))
 	case s == nil:
 		return in.giveUp(in.say.NotUnderstood())
 	case !s.ReadOnly && q.Forbids:

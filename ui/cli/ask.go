@@ -97,7 +97,7 @@ func (a *app) converse(ctx context.Context, client *agent.Client, model agent.Mo
 	replies := bufio.NewScanner(a.stdin)
 	for {
 		conversation, err := client.Ask(ctx, agent.Announcing{Model: model, Announce: a.showCall}, question, a.showOutcome)
-		e := exchange{Conversation: conversation, Model: model.String()}
+		e := exchange{Conversation: conversation.Masked(), Model: model.String()}
 		for _, turn := range conversation.Turns {
 			e.Tokens += turn.Tokens
 		}

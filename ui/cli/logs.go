@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,14 +22,14 @@ func (a *app) logsCommand() *cobra.Command {
 	var req engine.LogsRequest
 	var records, list bool
 	cmd := &cobra.Command{
-		Use: "logs [SERVICE]", Short: "Find the patterns and the root cause in logs", GroupID: "explain", Args: needs(0, 1),
+		Use: "logs [SERVICE|FILE]", Short: "Find the patterns and the root cause in logs", GroupID: "explain", Args: needs(0, 1),
 		Example: `perflab logs payments --since 30m
 perflab logs --file /var/log/app.log
 kubectl logs deploy/web | perflab logs
 perflab logs --demo PaymentService`,
 		RunE: a.withLab(func(ctx context.Context, lab *engine.Lab, args []string) error {
 			if len(args) == 1 {
-				if req.Service = args[0]; req.Since == nil && req.From+req.ResultID == "" {
+				if req.Service = args[0]; req.Since == nil && req.From+req.ResultID == "" && !isFile(args[0]) {
 					req.Since = new(defaultLogWindow)
 				}
 			}
@@ -37,7 +38,7 @@ perflab logs --demo PaymentService`,
 				req.Input, _ = a.stdin.(*os.File)
 			}
 			switch {
-			case list || len(args)+len(req.Files) == 0 && req.Input == nil:
+			case list || len(args)+len(req.Files) == 0 && req.Input == nil && req.ResultID == "":
 				services, err := lab.Services(person)
 				if err != nil {
 					return err
@@ -60,6 +61,7 @@ perflab logs --demo PaymentService`,
 	flags.StringVar(&req.From, "from", "", "start of the window, such as 2027-01-04T09:30:00Z or 09:30")
 	flags.StringVar(&req.Until, "until", "", "end of the window (now)")
 	flags.StringVar(&req.ResultID, "result", "", "take the window from this test")
+	flags.BoolVar(&req.AnyTime, "any-time", false, "read a service's files whole, as lines without a date need")
 	flags.StringVar(&req.Zone, "zone", "", "zone of times that name none, such as Europe/Berlin (the service's, or this machine's)")
 	flags.StringVar(&req.Level, "level", "", "count only records of this level or above")
 	flags.StringVar(&req.Text, "text", "", "count only records that hold this text")
@@ -73,6 +75,12 @@ perflab logs --demo PaymentService`,
 	flags.StringVar(&a.options.Root, "root", "", "project folder, with its perflab.yaml")
 	a.addJSONFlag(cmd)
 	return cmd
+}
+
+// isFile wants an extension too, so that a program in the working folder is not taken for the service of its name.
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && filepath.Ext(path) != ""
 }
 
 // piped reports whether standard input is a pipe or a file.

@@ -30,7 +30,7 @@ func (a *app) reportCommand() *cobra.Command {
 				return err
 			}
 			r.Path, r.Content = output, ""
-			return show(a, r, report.Safe("Wrote "+output+".")+"\n")
+			return show(a, r, report.Safe("Wrote "+strings.Join(r.ResultIDs, ", ")+" to "+output+".")+"\n")
 		}),
 	}
 	cmd.Flags().StringVarP(&format, "format", "f", "", "markdown, html, csv or junit (by the file's extension, else markdown)")
