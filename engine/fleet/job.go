@@ -50,11 +50,11 @@ func confined(network wire.Network, plans []*plan.Plan) wire.Network {
 	dial := network.Dial
 	network.Dial = func(ctx context.Context, host string, to netip.AddrPort) (net.Conn, error) {
 		for _, p := range plans {
-			if slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Message.Origin.Host == host }) {
+			if slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Message.Origin.Host == host && s.Message.Origin.Port == to.Port() }) {
 				return dial(ctx, host, to)
 			}
 		}
-		return nil, result.Errorf(result.CodeForbidden, "an agent's test on a worker stays on the hosts of its plan, and %s is not one", host).WithFix("Test the final URL.")
+		return nil, result.Errorf(result.CodeForbidden, "an agent's test on a worker stays on the hosts of its plan, and %s:%d is not one", host, to.Port()).WithFix("Test the final URL.")
 	}
 	return network
 }

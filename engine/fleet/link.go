@@ -20,14 +20,8 @@ type link struct {
 	js jetstream.JetStream
 }
 
-// shown is the address without its credentials.
-func shown(url string) string {
-	servers := strings.Split(url, ",")
-	for i, server := range servers {
-		servers[i] = server[strings.LastIndex(server, "@")+1:]
-	}
-	return strings.Join(servers, ",")
-}
+// shown is the address without its credentials. A comma may part servers or stand in a password, so all before the last of them goes.
+func shown(url string) string { return url[strings.LastIndex(url, "@")+1:] }
 
 // dial notices a dead link within seconds, and then tries again for as long as it is open.
 func dial(settings config.NATS, name string, more ...nats.Option) (*link, error) {
@@ -65,7 +59,7 @@ func refusal(settings config.NATS, err error) error {
 	case strings.Contains(said, "certificate") || strings.Contains(said, "tls"):
 		return result.Errorf(result.CodeUnreachable, "TLS with NATS at %s failed: %s", address, said).WithFix("Trust its authority with --nats-cacert. If it wants a certificate, give --nats-cert and --nats-key.")
 	case strings.HasPrefix(said, "parse "): // it would quote the password
-		said = "the URL is malformed"
+		said = "the URL is malformed; a comma or a slash in a password is written %2C or %2F"
 	}
 	return result.Errorf(result.CodeUnreachable, "NATS at %s cannot be reached: %s", address, said).WithFix("Start it with nats-server -js, or correct --nats.")
 }

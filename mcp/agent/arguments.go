@@ -90,11 +90,12 @@ func (s *skill) value(p parameter, n int, q *question.Question, about subject) a
 
 // window is how many minutes back to look, and whether the question says so.
 func window(q *question.Question) (minutes float64, given bool) {
-	if q.Past > 0 {
+	switch {
+	case q.Past > 0:
 		return q.Past / 60, true
-	} else if len(q.Durations) > 0 {
+	case len(q.Durations) > 0:
 		return q.Durations[0] / 60, true
-	} else if q.LogFiles != nil { // they are read whole
+	case q.LogFiles != nil: // they are read whole
 		return 0, true
 	}
 	return defaultMinutes, len(q.Moments)+len(q.IDs)+q.Latest > 0

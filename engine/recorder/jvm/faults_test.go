@@ -68,7 +68,7 @@ func checkWaits(t *testing.T, r *result.Recording, rounds int64) {
 		{"file", ".journal", "Shop.writeJournal", rounds, rounds * 4 << 20},
 	} {
 		if !slices.ContainsFunc(r.Waits, func(w result.Wait) bool {
-			return w.Kind == want.kind && strings.Contains(w.Peer, want.peer) && w.Caller != nil && w.Caller.Function == want.caller &&
+			return string(w.Kind) == want.kind && strings.Contains(w.Peer, want.peer) && w.Caller != nil && w.Caller.Function == want.caller &&
 				w.Count >= want.count && w.Bytes >= want.bytes
 		}) {
 			t.Errorf("no wait like %+v in %+v", want, r.Waits)
