@@ -134,7 +134,7 @@ func (p parameter) echo(value gjson.Result) json.RawMessage {
 	const longest = 300
 	text, field := textOf(value), reflect.New(p.field.Type).Elem()
 	if p.private() || len(text) > longest || mask.Name(text) != text || strings.Contains(text, "@") {
-		return plainJSON(asBefore)
+		return result.JSON(asBefore)
 	}
 	if _, err := p.set(field, value); err != nil {
 		if p.example() != nil {
@@ -142,7 +142,7 @@ func (p parameter) echo(value gjson.Result) json.RawMessage {
 		}
 		return p.placeholder()
 	}
-	return plainJSON(field.Interface())
+	return result.JSON(field.Interface())
 }
 
 func (all parameters) names() string {
@@ -165,7 +165,7 @@ func (all parameters) named(name string) (parameter, bool) {
 
 // unwrap reads an object or array that came inside a string.
 func unwrap(value gjson.Result) gjson.Result {
-	if inner := gjson.Parse(value.Str); inner.Type == gjson.JSON && gjson.Valid(value.Str) {
+	if inner := gjson.Parse(value.Str); inner.Type == gjson.JSON && json.Valid([]byte(value.Str)) {
 		return inner
 	}
 	return value
