@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -115,6 +116,19 @@ func TestTheProcessBehindAProxyIsTheOneWatched(t *testing.T) {
 	}
 	if s := h.result(0, "run", front[0]+"/own", "-n", "5", "--pid", strconv.Itoa(pid)).Server; s.PID != pid {
 		t.Errorf("with --pid it watched %+v", s)
+	}
+}
+
+func TestMetricsAreReachedAsThePlanIs(t *testing.T) {
+	h := newHome(t)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "jvm_threads_live_threads 33") }))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "plan.yaml")
+	if err := os.WriteFile(file, []byte("insecure: true\nsteps:\n  - url: "+server.URL+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if s := h.result(0, "run", file, "-n", "5", "--metrics", server.URL).Server; s == nil || s.Runtime != result.JVM {
+		t.Errorf("it watched %+v", s)
 	}
 }
 

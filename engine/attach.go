@@ -98,7 +98,7 @@ func (l *Lab) profileEndpoint(g *guard.Guard, p *plan.Plan) recorder.Endpoint {
 // programAt looks on p's server, and then at the process behind it. pid names that process, if it is known.
 func (l *Lab) programAt(ctx context.Context, g *guard.Guard, p *plan.Plan, pid int) (program, error) {
 	origin := p.Steps[0].Message.Origin
-	if s := p.Stored; pid == 0 && s.Proxy == "" && s.UnixSocket == "" && len(s.Resolve) == 0 {
+	if pid == 0 && !p.Stored.Rerouted() {
 		pid = probe.ListenerOn(ctx, origin)
 	}
 	var source recorder.Source
@@ -157,13 +157,11 @@ func (l *Lab) programNamed(ctx context.Context, g *guard.Guard, target string) (
 // A run that asks for a profile fails at once if there is none to be had.
 func (l *Lab) profiler(ctx context.Context, g *guard.Guard, p *plan.Plan, req result.Request) (experiment.Profiler, error) {
 	// The URL's path and credentials are for the test alone.
-	place := result.Request{
-		URL: cmp.Or(overHTTP(req.PprofURL), p.Steps[0].Message.Origin.String()), Insecure: req.Insecure, CACert: req.CACert, Cert: req.Cert, Key: req.Key, Resolve: req.Resolve, Proxy: req.Proxy,
-	}
+	place := result.Request{URL: cmp.Or(overHTTP(req.PprofURL), p.Steps[0].Message.Origin.String()), Resolve: req.Resolve, Proxy: req.Proxy}
 	if req.PprofURL == "" {
 		place.UnixSocket = req.UnixSocket
 	}
-	compiled := sync.OnceValues(func() (*plan.Plan, error) { return g.Compile(place) })
+	compiled := sync.OnceValues(func() (*plan.Plan, error) { return beside(g, p, place) })
 	profiler := func(ctx context.Context, server *result.Server) (recorder.Source, error) {
 		at, err := compiled()
 		if err != nil {

@@ -9,10 +9,20 @@ import (
 	"time"
 
 	"perflab/analysis/mask"
+	"perflab/analysis/result"
 	"perflab/engine/guard"
 	"perflab/engine/plan"
 	"perflab/engine/wire"
 )
+
+// beside compiles a request that goes with the test of p, and so has its certificates, which a plan's file may have named.
+func beside(g *guard.Guard, p *plan.Plan, req result.Request) (*plan.Plan, error) {
+	side, err := g.Compile(req)
+	if err == nil {
+		side.Options.TLS = p.Options.TLS
+	}
+	return side, err
+}
 
 // httpClient is for requests that are no load. It reaches only p's origin, under the caller's rules, and gives the headers that p would send.
 func (l *Lab) httpClient(g *guard.Guard, p *plan.Plan) (*http.Client, http.Header) {

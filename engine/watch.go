@@ -17,8 +17,7 @@ var usualMetrics = []string{"/metrics", "/actuator/prometheus"}
 // URL that may be stored into p. With seek, a local server is asked for metrics at the usual paths.
 func (l *Lab) watched(ctx context.Context, g *guard.Guard, p *plan.Plan, req result.Request, seek bool) (probe.Target, error) {
 	t := probe.Target{PID: req.PID}
-	// Through any of these, the URL's port says nothing about who answers.
-	if req.Proxy == "" && req.UnixSocket == "" && len(req.Resolve) == 0 {
+	if !req.Rerouted() {
 		t.Origin = p.Steps[0].Message.Origin
 	}
 	if req.PID != 0 {
@@ -27,7 +26,7 @@ func (l *Lab) watched(ctx context.Context, g *guard.Guard, p *plan.Plan, req res
 		}
 	}
 	endpoint := func(url string) (probe.Endpoint, error) {
-		metrics, err := g.Compile(result.Request{URL: url, Insecure: req.Insecure, CACert: req.CACert, Cert: req.Cert, Key: req.Key})
+		metrics, err := beside(g, p, result.Request{URL: url, Resolve: req.Resolve, Proxy: req.Proxy})
 		if err == nil {
 			err = g.CheckTarget(ctx, metrics, l.network)
 		}

@@ -43,7 +43,7 @@ func (c *call) approved() ([]string, error) {
 	}
 	hosts := strings.Fields(params.RequestState)
 	var form struct{ Allow bool }
-	if _ = json.Unmarshal(plainJSON(reply.Content), &form); reply.Action != protocol.ElicitationResponseActionAccept || !form.Allow { // anything else is a no
+	if _ = json.Unmarshal(result.JSON(reply.Content), &form); reply.Action != protocol.ElicitationResponseActionAccept || !form.Allow { // anything else is a no
 		return nil, result.Errorf(result.CodeForbidden, "%s was not allowed: the person said no", result.Join(hosts)).WithFix("Do not try that host again by yourself.")
 	}
 	return hosts, nil

@@ -24,22 +24,13 @@ type nextCall struct {
 // asBefore stands for a value that may hold a credential, or is long.
 const asBefore = "<as before>"
 
-func (n *nextCall) String() string { return n.Tool + "(" + string(plainJSON(n.Arguments)) + ")" }
-
-// plainJSON leaves <, > and & as they are, for a model to read.
-func plainJSON[T any](value T) json.RawMessage {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // the types of this package and of package result always encode
-	return json.RawMessage(strings.TrimSpace(out.String()))
-}
+func (n *nextCall) String() string { return n.Tool + "(" + string(result.JSON(n.Arguments)) + ")" }
 
 func (p parameter) placeholder() json.RawMessage {
 	if values := p.schema().Enum; len(values) > 0 {
-		return plainJSON("<one of " + result.Join(values) + ">")
+		return result.JSON("<one of " + result.Join(values) + ">")
 	}
-	return plainJSON("<" + p.name + ">")
+	return result.JSON("<" + p.name + ">")
 }
 
 // correction works out the call that should follow a failed one. It goes by the words of the fix, so that the two cannot disagree.
@@ -55,7 +46,7 @@ func (c correction) suggest() *nextCall {
 	}
 	same := c.callOf(c.tool)
 	if _, inline := same.Arguments["plan"]; inline && len(c.problem.Mistakes) > 0 {
-		same.Arguments["plan"] = plainJSON("<plan>")
+		same.Arguments["plan"] = result.JSON("<plan>")
 	}
 	if c.unbound || len(c.problem.Mistakes) > 0 {
 		return same
@@ -64,7 +55,7 @@ func (c correction) suggest() *nextCall {
 	advice, _, _ := strings.Cut(c.problem.Fix, ". ")
 	blamed, isBlamed := c.blamed()
 	if isBlamed && len(c.problem.Nearest) > 0 {
-		same.Arguments[blamed.name] = plainJSON(c.problem.Nearest[0])
+		same.Arguments[blamed.name] = result.JSON(c.problem.Nearest[0])
 		return same
 	}
 	var next *nextCall
@@ -111,7 +102,7 @@ func (c correction) amend(next *nextCall, p parameter, advice string) {
 	_, given := next.Arguments[p.name]
 	switch {
 	case c.problem.Limit > 0:
-		next.Arguments[p.name] = plainJSON(c.problem.Limit)
+		next.Arguments[p.name] = result.JSON(c.problem.Limit)
 	case given && (strings.HasPrefix(advice, "Drop") || strings.Contains(advice, "without")):
 		delete(next.Arguments, p.name)
 	case p.example() != nil:
@@ -155,7 +146,7 @@ func (c correction) callOf(tool *signature) *nextCall {
 		} else if p.name == "path" && len(required) == 1 {
 			next.Arguments[p.name] = required[0]
 		} else if known := c.known(p); known != "" {
-			next.Arguments[p.name] = plainJSON(known)
+			next.Arguments[p.name] = result.JSON(known)
 		} else if p.example() != nil {
 			next.Arguments[p.name] = p.example()
 		}

@@ -65,7 +65,7 @@ func (c *call) bluntness(why string, hasAlternative bool) string {
 		session = s.SessionID()
 	}
 	arguments, _ := argumentsOf(c.request.Params).Value().(map[string]any) // so that their order does not count
-	count := c.server.repeats.failed(fingerprintOf([]string{session, c.client, c.name, string(plainJSON(arguments)), why}))
+	count := c.server.repeats.failed(fingerprintOf([]string{session, c.client, c.name, string(result.JSON(arguments)), why}))
 	switch {
 	case count < 2:
 		return ""

@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"sync"
 	"time"
+
+	"perflab/analysis/result"
 )
 
 // fingerprint tells calls apart without keeping their credentials.
 type fingerprint [sha256.Size]byte
 
-func fingerprintOf[T any](parts T) fingerprint { return sha256.Sum256(plainJSON(parts)) }
+func fingerprintOf[T any](parts T) fingerprint { return sha256.Sum256(result.JSON(parts)) }
 
 // repeats remembers enough of earlier calls to recognise one that is made again.
 type repeats struct {

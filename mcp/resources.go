@@ -26,13 +26,13 @@ func (s *Server) addResources() {
 		reading(jsonType, func(string) (string, error) {
 			list, err := s.lab.List(engine.Filter{})
 			list.NextStep = report.NextStepOfList(list, 0, vocabulary)
-			return string(plainJSON(list)), err
+			return string(result.JSON(list)), err
 		}))
 	s.mcp.AddResourceTemplate(
 		protocol.NewResourceTemplate(resultsURI+"/{id}", "result", protocol.WithTemplateDescription("A result, by its id, its name or latest"), protocol.WithTemplateMIMEType(jsonType)),
 		reading(jsonType, func(ref string) (string, error) {
 			r, err := s.lab.Result(ref)
-			return string(plainJSON(inToolWords(r, nil))), err
+			return string(result.JSON(inToolWords(r, nil))), err
 		}))
 	s.mcp.AddResourceTemplate(
 		protocol.NewResourceTemplate(reportsURI+"/{id}", "report", protocol.WithTemplateDescription("A result, written up for people"), protocol.WithTemplateMIMEType(textType)),

@@ -120,5 +120,5 @@ func (all parameters) schema(ofRun parameters) json.RawMessage {
 	if options != nil {
 		s.Properties[optionsName] = schema{Type: "object", Description: "Rare: " + result.Join(options) + "."}
 	}
-	return plainJSON(s)
+	return result.JSON(s)
 }

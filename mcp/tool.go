@@ -64,7 +64,7 @@ func answerOf[T any](text string, structured T) answer {
 		// The end holds the next step.
 		text = strings.ToValidUTF8(text[:maxText-1500]+"\n[…]\n"+text[len(text)-1400:], "")
 	}
-	return answer{text: text, structured: plainJSON(structured), outcome: "ok"}
+	return answer{text: text, structured: result.JSON(structured), outcome: "ok"}
 }
 
 func (t tool[A]) addTo(s *Server) {
@@ -119,7 +119,7 @@ func (t tool[A]) answer(c *call, own *signature) (a answer, err error) {
 		return t.run(c, args)
 	}
 	var joined bool
-	c.test, joined = c.server.repeats.join(c.ctx, fingerprintOf([]string{c.client, t.name, string(plainJSON(args))}), func(id string) bool {
+	c.test, joined = c.server.repeats.join(c.ctx, fingerprintOf([]string{c.client, t.name, string(result.JSON(args))}), func(id string) bool {
 		r, err := c.lab.Result(id)
 		return err == nil && r.Status.Active()
 	})

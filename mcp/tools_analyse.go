@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,8 +51,7 @@ func diagnosisCall(r result.Result, side result.Side, target string, withServer 
 	if request != nil {
 		method, url = request.Method, request.URL
 	}
-	quoted, _ := json.Marshal(result.Clip(url, 500)) // a string always encodes
-	text := "diagnose_endpoint(url=" + strings.ReplaceAll(string(quoted), `\u0026`, "&")
+	text := "diagnose_endpoint(url=" + string(result.JSON(result.Clip(url, 500)))
 	if method != "GET" {
 		text += fmt.Sprintf(", method=%q", method)
 	}

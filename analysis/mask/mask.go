@@ -52,6 +52,9 @@ var (
 
 // Sensitive reports whether a header, parameter or field with this name holds a credential.
 func Sensitive(name string) bool {
+	if strings.EqualFold(name, "Access-Control-Allow-Credentials") { // it is "true", and masking that would hide every true in a reply
+		return false
+	}
 	counts := false
 	for _, word := range words().FindAllString(name, -1) {
 		// A plural holds credentials too, unless it is counted, as in max_tokens.

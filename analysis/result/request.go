@@ -136,3 +136,6 @@ var spelledUnits = strings.NewReplacer(
 	"seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
 	"hours", "h", "hour", "h", "days", "d", "day", "d",
 )
+
+// Rerouted reports whether connections go elsewhere than the URL says, so that its port tells nothing about who answers.
+func (r Request) Rerouted() bool { return r.Proxy != "" || r.UnixSocket != "" || len(r.Resolve) > 0 }

@@ -194,5 +194,6 @@ func (w *Worker) fetch(ctx context.Context, test subjects, size int) (p parcel, 
 		return p, err
 	}
 	defer unpacked.Close()
-	return p, json.NewDecoder(unpacked).Decode(&p)
+	err = json.NewDecoder(unpacked).Decode(&p)
+	return p, err
 }

@@ -110,7 +110,7 @@ func (g *Guard) IsAgent() bool { return g.agent }
 
 // CheckDirect refuses what would lead a connection elsewhere than the address that is checked.
 func CheckDirect(req result.Request, who string) error {
-	if req.Proxy != "" || req.UnixSocket != "" || len(req.Resolve) > 0 {
+	if req.Rerouted() {
 		return forbiddenf("%s gets no proxy, Unix socket or address override", who).
 			WithFix("Use the server's own URL. A person can run this test from the command line, on one machine.")
 	}
