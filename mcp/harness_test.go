@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -110,13 +111,20 @@ type session struct {
 	t *testing.T
 }
 
+// oneStdio makes the tests over stdio take turns. See ServeStdio.
+var oneStdio sync.Mutex
+
 func (b *bench) connect(t *testing.T, w way, client *sdk.Client) session {
 	t.Helper()
 	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: b.url + "/mcp", MaxRetries: -1}
 	if w.stdio {
 		serverIn, clientOut := io.Pipe()
 		clientIn, serverOut := io.Pipe()
-		go func() { _ = serverOut.CloseWithError(b.server.ServeStdio(context.Background(), serverIn, serverOut)) }()
+		oneStdio.Lock()
+		go func() {
+			defer oneStdio.Unlock()
+			_ = serverOut.CloseWithError(b.server.ServeStdio(context.Background(), serverIn, serverOut))
+		}()
 		transport = &sdk.IOTransport{Reader: clientIn, Writer: clientOut}
 	}
 	s, err := client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: w.protocol})

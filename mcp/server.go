@@ -67,7 +67,7 @@ func NewServer(lab *engine.Lab, options Options) *Server {
 	return s
 }
 
-// ServeStdio serves one client until in ends or ctx is cancelled.
+// ServeStdio serves one client until in ends or ctx is cancelled. A process can serve only one at a time, because mcp-go keeps the session in a global.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	// With the default of five workers, stop_test would wait behind the calls that it should stop.
 	const workers = 100
