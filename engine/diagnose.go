@@ -84,7 +84,8 @@ func objectiveOf(slo []string) (*result.Objective, error) {
 func (l *Lab) startSteps(ctx context.Context, caller Caller, r result.Result) (result.Result, error) {
 	g := l.guard(caller)
 	level, err := g.Limit(*r.Load)
-	if problem := result.AsError(err); err != nil && r.Kind == result.KindCapacity {
+	if err != nil && r.Kind == result.KindCapacity {
+		problem := result.AsError(err)
 		err = problem.WithFix(strings.Replace(problem.Fix, " --rate", " --max-rate", 1))
 	}
 	var target experiment.Target

@@ -33,8 +33,10 @@ func (l *Lab) Rerun(ctx context.Context, caller Caller, req RerunRequest) (resul
 		return result.Result{}, err
 	}
 	old := earlier[len(earlier)-1].Result
-	if err := cmp.Or(vouched(old.Request, req.Again), vouched(old.Rival, req.Again)); err != nil && old.Imported && !caller.Agent { // an agent has its own guard
-		return result.Result{}, err
+	if old.Imported && !caller.Agent { // an agent has its own guard
+		if err := cmp.Or(vouched(old.Request, req.Again), vouched(old.Rival, req.Again)); err != nil {
+			return result.Result{}, err
+		}
 	}
 	rule, err := req.Rule.Resolve(*cmp.Or(old.Rule, &compare.DefaultRule))
 	if err != nil {
